@@ -1,5 +1,6 @@
 """One set of unbounded coordinates, and one set of scales, for everyone in a group."""
 
+from collections import ChainMap
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -19,6 +20,7 @@ from cuefit.models.parameters import (
     Direction,
     Hook,
     Parameter,
+    Range,
     Scales,
     Shares,
     Sign,
@@ -48,10 +50,18 @@ def _at_reference(layout: Layout, hook: Hook, scales: Scales, p: Values) -> Arra
     return hook(scales, layout.reference(scales))
 
 
-def layout_for(candidate: Candidate, levels: Sequence[Level], priors: Priors) -> Layout:
-    """The fit's layout, except that a parameter with a user's prior depends on no other.
+def _given_groups(layout: Layout, hook: Hook, scales: Scales, p: Any) -> Array:
+    """Shares and directions stay as they are: they say which features' scales count."""
+    reference = layout.reference(scales)
+    numbers = {name: reference[name] for name, block in layout.blocks.items() if not block.grouped}
+    return hook(scales, ChainMap(numbers, p))
 
-    Its prior then holds exactly in the model's own units.
+
+def layout_for(candidate: Candidate, levels: Sequence[Level], priors: Priors) -> Layout:
+    """The fit's layout, with each number in a unit that depends on no other number.
+
+    The search may move a product, such as `alpha * b`, but it is `b` that has a population. A
+    parameter with a user's prior depends on nothing, so that the prior holds in its own units.
     """
     usual, settings = candidate.layout(levels), candidate.settings
     parameters = {name: block.declared for name, block in usual.blocks.items()}
@@ -78,6 +88,8 @@ def layout_for(candidate: Candidate, levels: Sequence[Level], priors: Priors) ->
                 if (hook := getattr(declared, kind, None))
             }
             parameters[name] = replace(declared, **hooks)
+        elif isinstance(declared, Range) and declared.unit:
+            parameters[name] = replace(declared, unit=partial(_given_groups, usual, declared.unit))
     return Layout(parameters, candidate.features, candidate.labels, settings, levels)
 
 

@@ -13,18 +13,20 @@ from numpyro.infer.hmc import hmc
 from cuefit.bayes.diagnostics import DIVERGENT
 from cuefit.bayes.geometry import Geometry, State, approximate, learnt
 from cuefit.bayes.hierarchy import Hierarchy, Population
+from cuefit.bayes.jumps import Jumps, jump
 from cuefit.bayes.settings import Sampling
 from cuefit.errors import InputError
 from cuefit.fitting.runtime import compiled, numerics
 from cuefit.fitting.workers import spread_out
 from cuefit.models.parameters import Array
+from cuefit.models.similarity import for_gradients
 
-MOST_DOUBLINGS = 9
+MOST_DOUBLINGS = 10
 PACE = 2.5
 """After tuning, trajectories last this many times as long as a standard normal would need."""
 STRIDE = 25
 """Steps of one chain between two looks at progress, or at an interruption."""
-MORE, MOST = 75, 2000
+MORE, MOST = 50, 2000
 """Draws per chain: the fewest added at a time, and the most in all."""
 RETRIES = 4
 """How often the step may be shortened because of divergences."""
@@ -45,8 +47,15 @@ class _Chain:
     step_size: float
 
 
+@for_gradients()
 def _transition(
-    hierarchy: Hierarchy, x: Array, key: Array, step_size: Array, pace: Array, given: Any
+    hierarchy: Hierarchy,
+    x: Array,
+    key: Array,
+    jumps: Jumps,
+    step_size: Array,
+    pace: Array,
+    given: Any,
 ) -> tuple[Array, Draws]:
     """One step of NUTS.
 
@@ -79,7 +88,12 @@ def _transition(
         "energy": end.energy,
         "step_size": step_size,
     }
-    return end.z[:size], Draws(geometry.state(end.z[:size], population)[0], stats)
+    state = jump(
+        geometry.state(end.z[:size], population)[0],
+        jumps,
+        lambda state: hierarchy.log_likelihoods(population.people(*state), data),
+    )
+    return geometry.vector(state, population), Draws(state, stats)
 
 
 def _joined(parts: list[Any], join: Callable[..., Array]) -> Any:
@@ -107,7 +121,9 @@ class Sampler:
         self.hierarchy, self.options, self.rng, self.stepped = hierarchy, options, rng, stepped
         self.population: Population = hierarchy.population
         self.done, self.planned = 0, options.warmup + options.first_draws
+        self.retries = RETRIES
 
+    @for_gradients()
     def _gradient(self, at: Array) -> Array:
         data, function = self.hierarchy.data, jax.grad(self.hierarchy.log_likelihood)
         gradient = compiled(("gradient", self.hierarchy.key), function, at[0], data)
@@ -126,15 +142,13 @@ class Sampler:
         with numerics():
             given = jax.device_put((geometry, self.population, self.hierarchy.data))
             keys = chain.rng.integers(2**32, size=(count, 2), dtype=np.uint32)
-            step = compiled(
-                ("nuts", self.hierarchy.key),
-                partial(_transition, self.hierarchy),
-                *(chain.x, keys[0], np.float64(0), pace, given),
-            )
             for i, key in enumerate(keys):
-                chain.x, drawn = jax.device_get(
-                    step(chain.x, key, np.float64(chain.step_size), pace, given)
+                jumps = Jumps.drawn(geometry.pull.shape, chain.rng)
+                arguments = (chain.x, key, jumps, np.float64(chain.step_size), pace, given)
+                step = compiled(
+                    ("nuts", self.hierarchy.key), partial(_transition, self.hierarchy), *arguments
                 )
+                chain.x, drawn = jax.device_get(step(*arguments))
                 found.append(drawn)
                 if tuned is not None:  # Robbins and Monro's search for the acceptance rate
                     excess = drawn.stats["acceptance_rate"] - self.options.acceptance
@@ -184,25 +198,25 @@ class Sampler:
             nothing = State(empty, empty, np.empty((*shape, len(self.hierarchy.people), 0)))
             yield Draws(nothing, {"diverging": np.zeros(shape, bool)})
             return
-        chains, geometry = self._warm_up()
-        draws = self._first_draws(chains, geometry)
-        yield draws
-        while not self.options.draws and _length(draws) < MOST:
-            more = min(max(MORE, _length(draws) // 4), MOST - _length(draws))
-            self.planned += more
-            draws = _chained([draws, *self._run(chains, geometry, more, tune=False)])
-            yield draws
-
-    def _first_draws(self, chains: list[_Chain], geometry: Geometry) -> Draws:
-        """If too many transitions diverge, begin again with shorter steps."""
-        wanted, retries = self.options.first_draws, RETRIES
+        (chains, geometry), wanted = self._warm_up(), self.options.first_draws
         strides: list[Draws] = []
+        while True:
+            strides = self._extended(strides, wanted, chains, geometry)
+            yield _chained(strides)
+            if self.options.draws or wanted == MOST:
+                return
+            wanted = min(wanted + max(MORE, wanted // 8), MOST)
+
+    def _extended(
+        self, strides: list[Draws], wanted: int, chains: list[_Chain], geometry: Geometry
+    ) -> list[Draws]:
+        """To `wanted` draws. If too many transitions diverge, begin again with shorter steps."""
         while (made := sum(map(_length, strides))) < wanted:
-            strides += self._run(chains, geometry, min(STRIDE, wanted - made), tune=False)
-            divergences = sum(each.stats["diverging"].sum() for each in strides)
-            if retries and divergences > DIVERGENT * wanted * len(chains):
-                self.planned += sum(map(_length, strides))
-                retries, strides = retries - 1, []
+            self.planned = self.done + wanted - made
+            strides = strides + self._run(chains, geometry, min(STRIDE, wanted - made), tune=False)
+            diverged = np.concatenate([each.stats["diverging"] for each in strides], axis=1)
+            if self.retries and diverged.sum() > DIVERGENT * wanted * len(chains):
+                self.retries, strides = self.retries - 1, []
                 for chain in chains:
-                    chain.step_size *= 0.7
-        return _chained(strides)
+                    chain.step_size *= 0.5 if diverged.mean() > 10 * DIVERGENT else 0.7
+        return strides

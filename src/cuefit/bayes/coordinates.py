@@ -67,6 +67,10 @@ def layout_for(candidate: Candidate, levels: Sequence[Level], priors: Priors) ->
     parameters = {name: block.declared for name, block in usual.blocks.items()}
     for name, block in usual.blocks.items():
         declared = block.declared
+        if isinstance(declared, Range):
+            declared = parameters[name] = replace(
+                declared, unit=declared.prior_unit or declared.unit
+            )
         named = [s for row in block.slots for s in row if setting_for(priors, s.name, s.member)]
         named = [slot for slot in named if slot.free]
         if named and isinstance(declared, Direction | Sign):

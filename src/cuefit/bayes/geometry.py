@@ -5,6 +5,9 @@ gives their effects a normal posterior, and the sampler works on the standardise
 it. This is centred where a person's data are strong, non-centred where they are weak, and free
 of the correlations between their parameters. It is only a change of variables: a poor
 approximation costs time, and leaves the posterior as it is.
+
+Each effect is standardised given the earlier ones. The later ones are integrated out once, at
+typical SDs, which mixes as well as doing so at every step and spares a Cholesky factor each time.
 """
 
 from collections.abc import Callable
@@ -41,11 +44,11 @@ class Quadratics(NamedTuple):
 
 class Geometry(NamedTuple):
     pull: Array
-    """(people, effects): the quadratics' slopes in the effects, at a group mean of 0."""
+    """(people, effects): the slope in each effect, with the mean and the earlier ones at 0."""
     coupling: Array
     """(people, effects, coordinates): how those fall as the mean rises."""
     curvature: Array
-    """(people, effects, effects)"""
+    """(people, effects, effects): and as that effect and the earlier ones rise."""
     center: Array
     """Of the group's mean."""
     noise: Array
@@ -81,34 +84,32 @@ class Geometry(NamedTuple):
         standard = self.lean @ level + self.root @ for_mean
         mean = self.center + error * standard
         size = self.size + jnp.concatenate([standard, level]) @ self.funnel
-        precision, pull = self.conditional(mean, sd[population.family])
-        factor = jnp.linalg.cholesky(precision, symmetrize_input=False)
-        departure = (jnp.exp(size) * z.reshape(size.shape))[..., None]
-        shifted = solve_triangular(factor, pull, lower=True) + departure
-        e = solve_triangular(factor, shifted, lower=True, trans=1)[..., 0]
+        rows, pull, root = self.conditional(mean, sd[population.family])
+        shifted = pull + root * jnp.exp(size) * z.reshape(size.shape)
+        e = solve_triangular(rows, shifted[..., None], lower=True)[..., 0]
         volume = jnp.log(error).sum() + jnp.log(jnp.cosh(self.stretch * for_sd)).sum()
-        return State(mean, sd, e), volume + (size - jnp.log(jnp.diagonal(factor, 0, 1, 2))).sum()
+        return State(mean, sd, e), volume + (size - jnp.log(root)).sum()
 
     def vector(self, state: State, population: Population) -> Array:
-        """The inverse of `state`, under NumPy."""
-        standard, level = (state.mean - self.center) / self.error(state.sd), self.level(state.sd)
-        size = self.size + np.r_[standard, level] @ self.funnel
-        return np.r_[
-            np.linalg.solve(self.root, standard - self.lean @ level),
-            np.arcsinh(state.sd / self.knee) / self.stretch,
-            (self.departure(state, population)[0] / np.exp(size)).ravel(),
-        ]
+        """The inverse of `state`, under NumPy or JAX."""
+        xp, level = namespace(state.e), self.level(state.sd)
+        standard = (state.mean - self.center) / self.error(state.sd)
+        size = self.size + xp.concatenate([standard, level]) @ self.funnel
+        for_mean = xp.linalg.solve(self.root, standard - self.lean @ level)
+        for_sd = xp.arcsinh(state.sd / self.knee) / self.stretch
+        z = self.departure(state, population)[0] / xp.exp(size)
+        return xp.concatenate([for_mean, for_sd, z.ravel()])
 
     def departure(self, state: State, population: Population) -> tuple[Array, Array]:
-        """The effects, standardised by their normal posterior; and its precision's factor."""
-        precision, pull = self.conditional(state.mean, state.sd[population.family])
-        factor = np.linalg.cholesky(precision)
-        return (factor.mT @ state.e[..., None] - np.linalg.solve(factor, pull))[..., 0], factor
+        """The effects, standardised by their normal posterior; and the Jacobian of that."""
+        rows, pull, root = self.conditional(state.mean, state.sd[population.family])
+        return ((rows @ state.e[..., None])[..., 0] - pull) / root, rows / root[..., None]
 
-    def conditional(self, mean: Array, sd: Array) -> tuple[Array, Array]:
-        """The effects' precision, and its product with their mean. `sd` has one entry each."""
-        precision = np.eye(len(sd)) + sd[:, None] * sd * self.curvature
-        return precision, (sd * (self.pull - self.coupling @ mean))[..., None]
+    def conditional(self, mean: Array, sd: Array) -> tuple[Array, Array, Array]:
+        """`(rows @ e - pull) / root` is about standard normal. `sd` has one entry per effect."""
+        rows = np.eye(len(sd)) + sd[:, None] * sd * self.curvature
+        root = namespace(rows).sqrt(1 + sd**2 * self.curvature.diagonal(0, 1, 2))
+        return rows, sd * (self.pull - self.coupling @ mean), root
 
 
 def fit_quadratics(at: Array, gradient: Array, seen: Array) -> Quadratics:
@@ -136,7 +137,8 @@ def shaped(quadratics: Quadratics, population: Population, sds: Array) -> tuple[
     pull, curvature, each = quadratics.slope @ effects, coupling @ effects, sd[population.family]
     # The mean's posterior, with everyone's effects integrated out.
     scaled = each[:, None] * coupling
-    absorbed = np.linalg.solve(np.eye(len(each)) + each[:, None] * each * curvature, scaled).mT
+    precision = np.eye(len(each)) + each[:, None] * each * curvature
+    absorbed = np.linalg.solve(precision, scaled).mT
     prior = population.prior_sd**-2
     covariance = np.linalg.inv(np.diag(prior) + (quadratics.curvature - absorbed @ scaled).sum(0))
     left = quadratics.slope - (absorbed @ (each * pull)[..., None])[..., 0]
@@ -144,11 +146,13 @@ def shaped(quadratics: Quadratics, population: Population, sds: Array) -> tuple[
     variance, root = np.diag(covariance), np.linalg.cholesky((covariance + covariance.T) / 2)
     sharing = effects @ np.eye(len(sd))[population.family] / len(pull)
     sharing *= (0.9 * variance / (sharing @ sd**2 + 1e-100)).clip(max=1)[:, None]
-    knee = sd / 2
+    # Gaussian elimination, from the last effect to the first.
+    upper, knee = np.linalg.cholesky(precision[:, ::-1, ::-1])[:, ::-1, ::-1], sd / 2
+    eliminate = (upper.diagonal(0, 1, 2) / each)[..., None] * np.linalg.inv(upper) * each
     geometry = Geometry(
-        pull,
-        coupling,
-        curvature,
+        (eliminate @ pull[..., None])[..., 0],
+        eliminate @ coupling,
+        np.tril(eliminate @ curvature),
         center,
         variance - sharing @ sd**2,
         sharing,
@@ -178,7 +182,7 @@ def learnt(draws: State, gradient: Gradient, seen: Array, population: Population
     for i, (mean, sd, e) in enumerate(zip(*draws, strict=True)):
         departure, factor = geometry.departure(State(mean, sd, e), population)
         push = e - sd[population.family] * (slopes[i] @ population.effects)
-        squares[:, i] = departure**2, np.linalg.solve(factor, push[..., None])[..., 0] ** 2
+        squares[:, i] = departure**2, np.linalg.solve(factor.mT, push[..., None])[..., 0] ** 2
     group = np.c_[standard, level]
     funnel = _ridge(group, np.log(np.divide(*squares.mean(2) + 1 / len(seen))) / 4)
     return geometry._replace(
@@ -218,9 +222,9 @@ def approximate(
         geometry, root = shaped(quadratics, population, sds)
         mean = geometry.center + noise(len(root)) @ root.T
         each = sd[population.family]
-        factor = np.linalg.inv(np.linalg.cholesky(geometry.conditional(mean[0], each)[0]))
+        rows, _, scale = geometry.conditional(mean[0], each)
         pulls = np.array([geometry.conditional(one, each)[1] for one in mean])
-        e = (factor.mT @ (factor @ pulls + noise(n_people, n_effects, 1)))[..., 0]
+        e = (np.linalg.inv(rows) @ (pulls + scale * noise(n_people, n_effects))[..., None])[..., 0]
         drawn = State(mean, np.broadcast_to(sd, sds.shape), e)
         at = population.people(*drawn)
         new = fit_quadratics(at, _tamed(gradient(at), at), seen)

@@ -114,6 +114,7 @@ class Hierarchy:
             candidate.code,
             self.coordinates.signature,
             repr(self._batches),
+            person.tobytes(),
         )
         """Of its compiled functions."""
         self.data = jax.device_put([self._stacked(members) for members in self._batches])
@@ -162,6 +163,8 @@ class Hierarchy:
             if (self.seen[:, own].sum(1) > 1).any():
                 effects += [(row, f"{family} by condition", spread) for row in np.diag(own)[own]]
         spreads = {family: spread for _, family, spread in effects}
+        # The geometry suits any SD of an earlier effect, and these SDs may well be near 0.
+        effects.sort(key=lambda effect: not effect[1].endswith(" by condition"))
         mean, sd = self.coordinates.prior(options.prior)
         population = Population(
             np.array([row for row, *_ in effects], float).reshape(len(effects), len(axes)).T,
@@ -206,7 +209,11 @@ class Hierarchy:
             found.append(jax.vmap(lambda *a, layout=layout: unit(layout, *a))(*arrays))
         return jnp.concatenate(found)[np.argsort(np.concatenate(self._batches))]
 
+    def log_likelihoods(self, at: Array, data: Any) -> Array:
+        """Of each person's trials at `(people, coordinates)`, with the signs summed out."""
+        joint, person = self.log_joint(at, data), np.array([unit.person for unit in self.units])
+        units = joint[:, 0] if joint.shape[1] == 1 else jax.nn.logsumexp(joint, axis=1)
+        return jax.ops.segment_sum(units, person, len(self.people))
+
     def log_likelihood(self, at: Array, data: Any) -> Array:
-        """Of everyone's trials at `(people, coordinates)`, with the signs summed out."""
-        joint = self.log_joint(at, data)
-        return (joint if joint.shape[1] == 1 else jax.nn.logsumexp(joint, axis=1)).sum()
+        return self.log_likelihoods(at, data).sum()

@@ -17,6 +17,12 @@ from cuefit.models.parameters import Array, Parameter, Range, Shares, Similarity
 
 WIDTH = 1.5
 """The prior SD on a log or logit scale: nearly flat over 0 to 1, or a factor of 20 either way."""
+BEND = 5
+"""A similarity's scale is the log of its rate up to about here, and the rate itself beyond.
+
+Only the nearest exemplars count by then. On a log scale, the change from one nearest exemplar to
+another would be a cliff.
+"""
 
 
 class Axis(NamedTuple):
@@ -45,9 +51,9 @@ class Intervals:
     ):
         self.slots = slots
         self.axes = [Axis(slot.member, slot.name, slot.member) for slot in slots]
-        self._shift = np.array([isinstance(each, Similarity) for each in declared], float)
+        self._rate = np.array([isinstance(each, Similarity) for each in declared], bool)
         self._log = np.array([isinstance(d, Range) and d.log for d in declared], bool)
-        self._log |= self._shift > 0
+        self._least_rate = np.where(self._rate, np.expm1(box[0]), 0)
         self._low, self._high = self._natural(box)
         self._below, self._above = np.isfinite([self._low, self._high])
         # A typical range that reaches a limit would be endless on these scales.
@@ -57,12 +63,16 @@ class Intervals:
         self._center, span = (first + last) / 2, abs(last - first)
         curved = self._below | self._above
         self._width = np.where(
-            self._log | (span == 0), WIDTH, np.where(curved, span.clip(max=WIDTH), span)
+            self._log | self._rate | (span == 0),
+            WIDTH,
+            np.where(curved, span.clip(max=WIDTH), span),
         )
 
     def _natural(self, entries: Array) -> Array:
-        """Without the solver's logarithm. For a similarity, this is the rate `-log(s)`."""
-        return np.where(self._log, np.exp(entries) - self._shift, entries)
+        """Without the solver's logarithm. For a similarity, the odds against `s ** (1 / BEND)`."""
+        rate = np.expm1(entries) - self._least_rate
+        odds = np.expm1(np.minimum(rate / BEND, 200))  # which cannot overflow
+        return np.where(self._rate, odds, np.where(self._log, np.exp(entries), entries))
 
     def _unbounded(self, entries: Array) -> Array:
         x = self._natural(entries).clip(self._low, self._high)
@@ -80,7 +90,9 @@ class Intervals:
         gain = np.where(both, self._high - self._low, np.where(self._above, -1, 1))
         power = xp.where(both, log_sigmoid(v), v * (np.sign(gain) * curved))
         x = xp.where(curved, start + gain * xp.exp(power), v)
-        return xp.where(self._log, xp.log(xp.where(self._log, x + self._shift, 1)), x)
+        rate = self._least_rate + BEND * xp.log1p(xp.where(self._rate, x, 0))
+        x = xp.where(self._rate, xp.log1p(rate), x)
+        return xp.where(self._log, xp.log(xp.where(self._log, x, 1)), x)
 
 
 def _group_axes(name: str, slots: Sequence[Slot]) -> list[Axis]:

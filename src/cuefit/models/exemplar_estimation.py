@@ -65,9 +65,18 @@ def _blends(x: Inputs, seen: Seen) -> Sequence[Values]:
 
 
 def _in_blend(declared: Any) -> Range:
-    """A rule's weight acts through its product with alpha, and is searched on that scale."""
+    """A rule's weight acts through its product with alpha, and is searched on that scale.
+
+    Its prior expects the rule's estimates to vary about as much as the responses do. A vaguer one
+    has so much more room for steep rules that it drives alpha to 0.
+    """
     unit = declared.unit
-    return replace(declared, unit=lambda s, p: unit(s, p) / (p["alpha"] + 0.02), limits=(-30, 30))
+    return replace(
+        declared,
+        unit=lambda s, p: unit(s, p) / (p["alpha"] + 0.02),
+        limits=(-30, 30),
+        prior_unit=lambda s, p: unit(s, p) / (s.spread.shape[-1] ** 0.5 if declared.per else 1),
+    )
 
 
 @model(

@@ -50,7 +50,8 @@ class Range:
 
     Starts are spread over the `typical` values of x, on a log scale if `log` is set. Where the
     range is open on that scale, the search stops at `limits`, by default a thousand times
-    beyond the typical values. `floor` is a lower limit that depends on the data.
+    beyond the typical values. `floor` is a lower limit that depends on the data. Sampling
+    scales its priors by `prior_unit` in place of `unit`, where there is one.
     """
 
     low: float = -inf
@@ -63,6 +64,7 @@ class Range:
     origin: Hook | None = None
     limits: tuple[float, float] | None = None
     floor: Hook | None = None
+    prior_unit: Hook | None = None
 
     def __post_init__(self) -> None:
         low, high = self.typical or (self.low, self.high)

@@ -1,5 +1,8 @@
 """The similarity kernel that every exemplar and prototype model shares."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
@@ -16,6 +19,18 @@ KERNELS = {"exponential": 1, "gaussian": 2}
 
 _FAR = 1e300
 _NEAR = 1e-6  # the slope of a square root is infinite at 0
+
+_one_gradient = ContextVar("one_gradient", default=False)
+
+
+@contextmanager
+def for_gradients() -> Iterator[None]:
+    """Derivatives traced inside are ordered for `jax.grad`, not for a Jacobian. They are equal."""
+    token = _one_gradient.set(True)
+    try:
+        yield
+    finally:
+        _one_gradient.reset(token)
 
 
 @dataclass(frozen=True)
@@ -126,14 +141,19 @@ def _activate(space: Space, rates: Array, strength: Array, pairs: _Pairs) -> tup
     """Similarities relative to the nearest exemplar of the same group, which cannot underflow."""
     if len(rates) <= 8:  # written out, a short sum fuses with what follows it
         gaps = [space.gaps(pairs.probes[:, k, None] - e) for k, e in enumerate(pairs.exemplars)]
-        total = sum(map(jnp.multiply, rates, gaps))
     else:
         gaps = space.gaps(pairs.probes.T[:, :, None] - pairs.exemplars[:, None, :])
-        total = jnp.tensordot(rates, gaps, 1)
+    total = _weighted(rates, gaps)
     distance = jnp.where(strength > 0, space.power(total), _FAR)
     shift = [jnp.where(group > 0, distance, _FAR).min(-1, keepdims=True) for group in pairs.groups]
     similarity = jnp.exp(jnp.minimum(sum(map(jnp.multiply, shift, pairs.groups)) - distance, 0))
     return gaps, total, jnp.concatenate(shift, axis=-1), similarity
+
+
+def _weighted(rates: Array, gaps: Array) -> Array:
+    if isinstance(gaps, list):
+        return sum(map(jnp.multiply, rates, gaps))
+    return jnp.tensordot(rates, gaps, 1)
 
 
 def _summed(weights: Array, pairs: _Pairs) -> Array:
@@ -157,8 +177,11 @@ def _pool_jvp(space: Space, primals: Any, tangents: Any) -> Any:
     d_sums = jnp.zeros_like(sums)
     if not isinstance(d_rates, SymbolicZero):
         falling = activation * space.slope(total)
-        by_rate = jnp.asarray(jax.tree.map(lambda gap: _summed(gap * falling, pairs), gaps))
-        d_sums -= jnp.tensordot(d_rates, by_rate, 1)
+        if _one_gradient.get():
+            d_sums -= _summed(_weighted(d_rates, gaps) * falling, pairs)
+        else:
+            by_rate = jnp.asarray(jax.tree.map(lambda gap: _summed(gap * falling, pairs), gaps))
+            d_sums -= jnp.tensordot(d_rates, by_rate, 1)
     if not isinstance(d_strength, SymbolicZero):
         d_sums += _summed(d_strength * similarity, pairs)
     return (shift, sums), (jnp.zeros_like(shift), d_sums)

@@ -105,3 +105,16 @@ def test_command(fits, tmp_path, capsys):
     for name, table in groups(fits, "Condition").tables().items():
         pd.testing.assert_frame_equal(pd.read_csv(out / name), table, check_dtype=False)
     assert "protected exceedance" in capsys.readouterr().out
+
+
+def test_one_person_in_both_conditions_does_not_void_the_test(trials):
+    mixed = fit(trials.replace({"participant": {"p8": "p0"}}), by="Condition")
+    test = groups(mixed, "Condition").differences.iloc[0]
+    assert (test["design"], test["n"]) == ("mixed", 15)
+    assert test["p"] == pytest.approx(0.0291, abs=0.006)  # Fisher's exact test of the other 14
+
+
+def test_one_condition_is_no_evidence_of_equal_frequencies(trials):
+    found = groups(fit(trials.assign(part=trials["phase"]), by="phase"), "part")
+    assert found.differences[["p", "probability_different"]].isna().all(axis=None)
+    assert "nothing was compared" in repr(found)

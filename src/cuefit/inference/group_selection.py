@@ -54,7 +54,10 @@ class Groups:
 
     def notes(self) -> list[str]:
         names = [" ".join(map(str, row)) for row in self.left_out.to_numpy()]
-        return [f"Left out, as a model has no score: {values.listed(names)}."] * bool(names)
+        notes = [f"Left out, as a model has no score: {values.listed(names)}."] * bool(names)
+        if len(self.differences) and self.differences["p"].isna().any():
+            notes.append("A blank p: only one condition has fits there, so nothing was compared.")
+        return notes
 
     def __repr__(self) -> str:
         shown = (table for table in (self.frequencies, self.differences) if len(table))
@@ -165,15 +168,18 @@ def _frequencies(evidence: Array) -> tuple[dict[str, Any], Array]:
 
 def _difference(people: pd.DataFrame, evidence: Array, between: str) -> dict[str, Any]:
     condition, person = values.levels(people[between])[0], people["participant"].factorize()[0]
-    within = person.max() + 1 < len(person)
-    chi_square, p = permutation_test(select(evidence).attributions, condition, person * within)
-    log_factor = np.nan
-    if not within:  # separate frequencies for each condition presume separate people
+    repeated = np.bincount(person)[person] > 1
+    design = "within participants" if repeated.all() else "mixed"
+    chi_square = p = log_factor = np.nan
+    if several := len(np.unique(condition)) > 1:
+        block = (person + 1) * repeated  # those who were in one condition swap with each other
+        chi_square, p = permutation_test(select(evidence).attributions, condition, block)
+    if several and not repeated.any():  # separate frequencies presume separate people
         apart = sum(log_marginal(evidence[condition == each]) for each in np.unique(condition))
         log_factor = apart - log_marginal(evidence)
     return {
         "between": [between],
-        "design": "within participants" if within else "between participants",
+        "design": design if repeated.any() else "between participants",
         "n": person.max() + 1,
         "chi_square": chi_square,
         "p": p,

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy import integrate, stats
 from scipy.special import digamma, gammaln, logsumexp, softmax
 
-from cuefit.inference.frequencies import log_marginal, permutation_test, select
+from cuefit.inference.frequencies import frequency_quantiles, log_marginal, permutation_test, select
 
 
 def decisive(counts):
@@ -93,3 +93,13 @@ def test_permutation_within_participants_is_mcnemars_exact_test():
     condition, person = np.repeat([0, 1], 20), np.tile(np.arange(20), 2)
     _, p = permutation_test(np.exp(np.r_[first, second]), condition, person)
     assert p == pytest.approx(stats.binomtest(8, 10).pvalue, abs=0.01)
+
+
+@pytest.mark.parametrize("size", [0, 1, 50])
+def test_the_interval_of_a_frequency_matches_quadrature(size):
+    evidence = np.random.default_rng(0).normal(size=(30, 2)) * size
+    grid = np.linspace(0, 1, 4001)
+    density = (np.exp(evidence - evidence.max(1, keepdims=True)) @ [grid, 1 - grid]).prod(0)
+    exact = np.interp([0.025, 0.975], density.cumsum() / density.sum(), grid)
+    found = frequency_quantiles(evidence, (0.025, 0.975))
+    np.testing.assert_allclose(found, np.c_[exact, 1 - exact[::-1]], atol=0.01)

@@ -3,11 +3,23 @@
 Every function takes log evidences, `(participants, models)`. The prior is uniform, Dirichlet(1).
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy.integrate import quad_vec
-from scipy.special import digamma, entr, expit, gammainc, gammaincinv, gammaln, logsumexp, softmax
+from scipy.optimize import brentq
+from scipy.special import (
+    betainc,
+    digamma,
+    entr,
+    expit,
+    gammainc,
+    gammaincinv,
+    gammaln,
+    logsumexp,
+    softmax,
+)
 
 from cuefit.models.parameters import Array
 
@@ -58,9 +70,32 @@ def _exceedance(alpha: Array) -> Array:
 def log_marginal(evidence: Array) -> float:
     """The log probability of a group's data, with the frequencies integrated out.
 
-    Participants join a Pólya urn one by one, in each of many resampled particles (Liu, 1996). The
-    variational bound would not do: where evidence is weak it falls short once for each group, and
-    so speaks against any difference between groups.
+    The variational bound would not do: where evidence is weak it falls short once for each group,
+    and so speaks against any difference between groups.
+    """
+    return _urns(evidence)[0]
+
+
+def frequency_quantiles(evidence: Array, levels: Sequence[float]) -> Array:
+    """`(levels, models)`, of the posterior itself.
+
+    The variational solution is as narrow as if everyone's model were known, however weak the
+    evidence.
+    """
+    counts = _urns(evidence)[1]
+
+    def quantile(own: Array, level: float) -> float:
+        alpha, times = np.unique(own, return_counts=True)
+        rest = counts[0].sum() - alpha
+        return brentq(lambda x: times @ betainc(alpha, rest, x) / PARTICLES - level, 0, 1)
+
+    return np.array([[quantile(own, level) for own in counts.T] for level in levels])
+
+
+def _urns(evidence: Array) -> tuple[float, Array]:
+    """The log marginal likelihood, and the Dirichlet distributions whose mixture is the posterior.
+
+    Participants join a Pólya urn one by one, in each of many resampled particles (Liu, 1996).
     """
     rng, total = np.random.default_rng(0), 0.0
     counts = np.ones((PARTICLES, evidence.shape[1]))
@@ -74,7 +109,7 @@ def log_marginal(evidence: Array) -> float:
         model, particle = np.divmod(chosen, PARTICLES)
         counts = counts[particle]
         counts[np.arange(PARTICLES), model] += 1
-    return total
+    return total, counts
 
 
 def permutation_test(attributions: Array, condition: Array, block: Array) -> tuple[float, float]:

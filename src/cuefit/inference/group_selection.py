@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import betaincinv, expit
+from scipy.special import expit
 
 from cuefit.analysis.participants import with_columns
 from cuefit.data import values
 from cuefit.errors import InputError, unknown
 from cuefit.fitting import comparison
 from cuefit.fitting.fits import Fits
-from cuefit.inference.frequencies import log_marginal, permutation_test, select
+from cuefit.inference.frequencies import frequency_quantiles, log_marginal, permutation_test, select
 from cuefit.models.parameters import Array
 
 EVIDENCE = {
@@ -153,12 +153,12 @@ def _beside(users: Any, ours: dict[str, Any]) -> pd.DataFrame:
 
 def _frequencies(evidence: Array) -> tuple[dict[str, Any], Array]:
     found = select(evidence)
-    alpha, rest = found.alpha, found.alpha.sum() - found.alpha
+    low, high = frequency_quantiles(evidence, (0.025, 0.975))
     table = {
         "n": len(evidence),
-        "frequency": alpha / alpha.sum(),
-        "low": betaincinv(alpha, rest, 0.025),
-        "high": betaincinv(alpha, rest, 0.975),
+        "frequency": found.alpha / found.alpha.sum(),
+        "low": low,
+        "high": high,
         "exceedance": found.exceedance,
         "protected_exceedance": found.protected_exceedance,
         "omnibus_risk": found.omnibus_risk,

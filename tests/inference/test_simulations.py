@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+import jax.numpy as jnp
 import numpy as np
 import pandas as pd
 import pytest
@@ -148,3 +149,18 @@ def test_command_takes_an_analysis_that_has_not_been_run(trials, tmp_path, capsy
     options = ["--simulations", "3", "--lengths", "1", "--out", str(tmp_path / "out")]
     assert main(["recover", str(tmp_path / "plan.toml"), *options]) == 0
     assert said in capsys.readouterr().out
+
+
+@pytest.fixture(scope="module")
+def stimuli():
+    return pd.DataFrame({"x": [0, 1] * 10, "y": [0, 0, 1, 1] * 5, "category": ["A", "B"] * 10})
+
+
+def test_a_model_that_predicts_nan_is_not_simulated(stimuli):
+    @cuefit.model(task="classification", memory="none", parameters={"b": cuefit.Range(-1, 1)})
+    def root(p, x):
+        return jnp.log(jnp.array([jnp.sqrt(p["b"]), 1 - jnp.sqrt(p["b"])])) + 0 * x.probes
+
+    plan = cuefit.make_plan(stimuli, root, features="x,y", feedback="category")
+    with pytest.raises(cuefit.InputError, match="'root' predicts NaN with b = -"):
+        recover(plan, simulations=10, lengths="1")

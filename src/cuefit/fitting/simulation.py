@@ -7,6 +7,7 @@ from typing import Any
 import jax
 import numpy as np
 
+from cuefit.errors import InputError
 from cuefit.fitting.candidate import Candidate, Case, Problem
 from cuefit.fitting.design import Answers, Design, pad
 from cuefit.fitting.joint import LAPSE_TIME, Joint, on_grid
@@ -113,6 +114,7 @@ class Simulator:
         for level in range(len(design.levels)):
             p, trials = self.layout.for_model(values, level), design.level == level
             prediction = self.prediction(values, level)
+            self._check(prediction, values, design.probe[trials & design.fitted])
             response[trials], rt[trials] = _respond(prediction, p, design.probe[trials], rng)
             if "lapse" in p:
                 lapsed = trials & (rng.random(len(trials)) < p["lapse"])
@@ -125,6 +127,16 @@ class Simulator:
         asked, late = design.answers.count + design.answers.timed_out > 0, rt > objective.deadline
         response[late] = rt[late] = 0
         return Answers(response, (asked & ~late) * 1.0, rt, None, (asked & late) * 1.0)
+
+    def _check(self, prediction: Any, values: Values, probe: Array) -> None:
+        """Drawn from NaN, every choice would be the first label."""
+        for part in map(np.isnan, jax.tree.leaves(prediction)):
+            if (part[probe] if part.shape[:1] == self.inputs.probes.shape[:1] else part).any():
+                named = ", ".join(f"{n} = {v:.3g}" for n, v in self.named(values).items())
+                raise InputError(
+                    f"Model {self.candidate.name!r} predicts NaN with {named or 'no parameters'}, "
+                    "so it cannot be simulated. Narrow the ranges of its parameters."
+                )
 
     def _predict(self, p: Values, inputs: Inputs) -> Any:
         return self.candidate.predict(p, inputs)

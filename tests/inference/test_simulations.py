@@ -164,3 +164,20 @@ def test_a_model_that_predicts_nan_is_not_simulated(stimuli):
     plan = cuefit.make_plan(stimuli, root, features="x,y", feedback="category")
     with pytest.raises(cuefit.InputError, match="'root' predicts NaN with b = -"):
         recover(plan, simulations=10, lengths="1")
+
+
+def test_ranges_that_start_at_0_or_are_the_whole_range_are_drawn_evenly(stimuli, trials):
+    gcm = cuefit.make_plan(stimuli, "gcm", features="x,y", feedback="category")
+    for plan, ranges in (
+        (gcm, {"c": (0, 5), "bias_A": (0, 1)}),
+        (planned(trials, "exemplar-simple"), {"s": (0, 1)}),
+    ):
+        true = recover(plan, simulations=60, lengths="1", ranges=ranges).estimates
+        for name, ends in ranges.items():
+            drawn = true.loc[true["parameter"] == name, "true"]
+            assert stats.kstest(drawn, "uniform", ends).pvalue > 0.01
+
+
+def test_one_bound_leaves_the_draws_typical(trials):
+    plan = planned(trials, "mean", bounds="sigma=1..")
+    assert recover(plan, simulations=9, lengths="1").estimates["true"].max() < 100

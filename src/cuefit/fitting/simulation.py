@@ -9,13 +9,15 @@ import numpy as np
 
 from cuefit.errors import InputError
 from cuefit.fitting.candidate import Candidate, Case, Problem
+from cuefit.fitting.constraints import Slot
 from cuefit.fitting.design import Answers, Design, pad
 from cuefit.fitting.joint import LAPSE_TIME, Joint, on_grid
+from cuefit.fitting.layout import Layout
 from cuefit.fitting.objectives import Arrays
 from cuefit.fitting.runtime import compiled, numerics
 from cuefit.models.first_passage import Lognormal
 from cuefit.models.inputs import Inputs
-from cuefit.models.parameters import Array, Similarity, Values
+from cuefit.models.parameters import Array, Range, Similarity, Values
 from cuefit.models.walk import Walk
 
 RT_VARIATION = 0.25
@@ -41,12 +43,19 @@ class Simulator:
         slots, blocks = self.layout.slots, self.layout.blocks
         with numerics():
             search, typical = self.layout.boxes(self.scales)
-            low, high = np.where(
-                np.array([s.bounded for s in slots], bool) & np.isfinite(search).all(0),
-                search,
-                typical,
-            )
-            vector = low + (rng.random(len(slots)) if rng else 0.5) * (high - low)
+            closed = np.array([s.bounded and np.isfinite(s.high - s.low) for s in slots], bool)
+            for block in (block for block in blocks.values() if not block.grouped):
+                at = block.index[block.bounded]  # starts may spread up to the search's limit
+                typical[:, at] = np.clip(np.c_[[*block.declared.starts]], *search[:, at])
+            low, high = np.where(closed & np.isfinite(search).all(0), search, typical)
+            share = rng.random(len(slots)) if rng else np.full(len(slots), 0.5)
+            vector = low + share * (high - low)
+            # On a log scale, nearly all of a range from 0 lies next to 0, so it is drawn evenly.
+            named = {
+                slot.name: part * slot.high
+                for slot, part, ends in zip(slots, share, closed, strict=True)
+                if ends and slot.low == 0 and _on_log_scale(self.layout, slot)
+            } | dict(named)
             given = {
                 log + name: np.array(
                     [[named.get(log + s.name, np.nan) for s in row] for row in block.slots]
@@ -140,6 +149,11 @@ class Simulator:
 
     def _predict(self, p: Values, inputs: Inputs) -> Any:
         return self.candidate.predict(p, inputs)
+
+
+def _on_log_scale(layout: Layout, slot: Slot) -> bool:
+    declared = layout.blocks[layout.where[slot.member][0]].declared
+    return isinstance(declared, Similarity) or (isinstance(declared, Range) and declared.log)
 
 
 def single_trials(design: Design) -> Design:

@@ -62,7 +62,9 @@ def _within(candidate: Candidate, ranges: Ranges) -> Candidate:
 
     settings = candidate.settings
     fix = others(settings.fix) | {name: a for name, (a, b) in ranges.items() if a == b}
-    bounds = others(settings.bounds) | {name: (a, b) for name, (a, b) in ranges.items() if a < b}
+    # A hair short, or a parameter's whole range would count as no bounds at all.
+    drawn = {name: (a, np.nextafter(b, a)) for name, (a, b) in ranges.items() if a < b}
+    bounds = others(settings.bounds) | drawn
     return replace(candidate, settings=replace(settings, fix=fix, bounds=bounds, start={}))
 
 

@@ -11,6 +11,7 @@ from scipy import stats
 import cuefit
 from cuefit.cli.main import main
 from cuefit.inference import recover, simulations
+from cuefit.inference.sources import sources
 
 CUES = [f"cue{i}" for i in range(1, 7)]
 JUDGMENTS = {"features": CUES, "feedback": "criterion", "participant": "participant"}
@@ -114,6 +115,7 @@ def test_identical_models_tie(trials):
         ({"ranges": "sigma=2..1"}, "lower bound first"),
         ({"ranges": "sigma=1.."}, "--ranges cannot be"),
         ({"ranges": "sigma=-3..-1"}, "outside its range"),
+        ({"ranges": "sigma=-3..5"}, "sigma = -3, which is outside its range"),
         ({"criterion": "bci"}, "no criterion 'bci'"),
         ({"criterion": "wssd"}, "no criterion 'wssd' in these fits"),
         ({"lengths": "1e9"}, "the limit"),
@@ -181,3 +183,34 @@ def test_ranges_that_start_at_0_or_are_the_whole_range_are_drawn_evenly(stimuli,
 def test_one_bound_leaves_the_draws_typical(trials):
     plan = planned(trials, "mean", bounds="sigma=1..")
     assert recover(plan, simulations=9, lengths="1").estimates["true"].max() < 100
+
+
+@pytest.mark.parametrize(("fix", "name"), [("sigma[test]", "sigma"), ("sigma", "sigma[test]")])
+def test_a_range_overrides_a_fix_however_they_are_spelt(trials, fix, name):
+    plan = planned(trials, "mean", vary="sigma:phase", fix={fix: 5})
+    (source,) = sources(plan, None, {name: (2, 8)})
+    slots = source.candidate.layout([{"phase": "test"}]).slots
+    assert next(slot for slot in slots if slot.name == "sigma[test]").free
+
+
+def test_a_similarity_too_small_for_a_float_still_generates_the_data(trials):
+    fix = {"s": 0.3, "sigma": 3}
+    simulated = cuefit.simulate(trials, "exemplar-simple", fix=fix, **JUDGMENTS).trials
+
+    def scores(unit):
+        scaled = simulated.assign(**{cue: simulated[cue] * unit for cue in CUES})
+        fits = cuefit.fit(scaled, "exemplar-simple,mean", response="response", **JUDGMENTS)
+        return recover(fits, simulations=3, lengths="1").fits["bic"]
+
+    np.testing.assert_allclose(scores(0.001), scores(1), rtol=1e-5)
+
+
+def test_a_table_of_parameters_is_used_whole_or_refused(trials):
+    plan = planned(trials.assign(participant=trials["participant"].str[1:].astype(int)), "mapping")
+    table = pd.DataFrame({"participant": [6], "model": "mapping", "parameter": "sigma", "value": 4})
+    found = recover(plan, parameters=table, simulations=2, lengths="1")
+    assert found.estimates["true"].tolist() == pytest.approx([4, 4])
+    with pytest.raises(cuefit.InputError, match="no value of sigma"):
+        recover(plan, parameters=table.assign(parameter="sigam"))
+    with pytest.raises(cuefit.InputError, match="outside its range"):
+        recover(plan, parameters=table.assign(value=-4))

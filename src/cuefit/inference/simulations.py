@@ -166,7 +166,7 @@ def _simulated(common: _Common, task: _Task) -> Iterator[_Dataset]:
         simulator = Simulator(generator, design)
         trials = int(design.answers.count.sum())
         keys = {"generating": generator.name, "length": task.length, "trials": trials}
-        draws = not person.known.keys() >= set(simulator.layout.names)
+        draws = any(slot.free and slot.name not in person.known for slot in simulator.layout.slots)
         given = None if draws else simulator.values(person.known)
         for number in person.numbers:
             # Each data set has its own seed, whatever task it falls in and whatever its rivals.

@@ -2,16 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from cuefit.errors import InputError, unknown
 from cuefit.fitting.candidate import Candidate
-from cuefit.fitting.constraints import matches
+from cuefit.fitting.constraints import Slot, matches, setting_for
 from cuefit.fitting.fits import Fits
-from cuefit.fitting.forward import fitted_values, repeated
+from cuefit.fitting.forward import repeated
 from cuefit.fitting.plan import Plan
 
 Ranges = Mapping[str, tuple[float, float]]
@@ -42,52 +42,91 @@ def sound_estimates(fits: Fits) -> pd.DataFrame:
 def sources(plan: Plan, parameters: pd.DataFrame | None, ranges: Ranges) -> list[Source]:
     found, names = [], set()
     for candidate in plan.candidates:
-        generator, known = _within(candidate, ranges), _known(plan, parameters, candidate)
-        designs = plan.designs(candidate)
-        for group, values in known.items():
-            for slot in generator.layout(designs[group].levels).slots:  # type: ignore[union-attr]
-                names |= {slot.name, slot.member}
-                if any(matches(p, name) for p in ranges for name in (slot.name, slot.member)):
-                    values.pop(slot.name, None)
-        found.append(Source(generator, known))
+        layouts = {candidate.layout(d.levels) for d in plan.designs(candidate) if d}
+        slots = {slot for layout in layouts for slot in layout.slots}
+        names |= {name for slot in slots for name in (slot.name, slot.member)}
+        generator = _within(candidate, slots, ranges)
+        found.append(Source(generator, _known(plan, parameters, candidate, ranges)))
     for pattern in ranges:
         if not any(matches(pattern, name) for name in names):
             raise unknown("parameter", pattern, sorted(names), "these models")
     return found
 
 
-def _within(candidate: Candidate, ranges: Ranges) -> Candidate:
-    def others(given: Mapping) -> dict:
-        return {name: v for name, v in given.items() if not any(matches(p, name) for p in ranges)}
-
+def _within(candidate: Candidate, slots: set[Slot], ranges: Ranges) -> Candidate:
+    """Slot by slot, since a range and a setting may name the same one in different ways."""
     settings = candidate.settings
-    fix = others(settings.fix) | {name: a for name, (a, b) in ranges.items() if a == b}
-    # A hair short, or a parameter's whole range would count as no bounds at all.
-    drawn = {name: (a, np.nextafter(b, a)) for name, (a, b) in ranges.items() if a < b}
-    bounds = others(settings.bounds) | drawn
+    fix: dict[str, float] = {}
+    bounds: dict[str, tuple[float, float]] = {}
+    for slot in sorted(slots, key=lambda slot: slot.name):
+        value, ends = _given(settings.fix, slot), _given(settings.bounds, slot)
+        if wanted := _given(ranges, slot):
+            low, high = wanted
+            _check(candidate, slot, low, high)
+            # A hair short, or a parameter's whole range would count as no bounds at all.
+            value, ends = (low, None) if low == high else (None, (low, np.nextafter(high, low)))
+        fix |= {} if value is None else {slot.name: value}
+        bounds |= {} if ends is None else {slot.name: ends}
     return replace(candidate, settings=replace(settings, fix=fix, bounds=bounds, start={}))
 
 
+def _given(settings: Mapping[str, Any], slot: Slot) -> Any:
+    return setting_for(settings, slot.name, slot.member)
+
+
+def _check(candidate: Candidate, slot: Slot, *values: float) -> None:
+    layout = candidate.layout([{}])
+    declared = layout.blocks[layout.where[slot.member][0]].declared
+    for value in values:
+        if not declared.low - 1e-9 <= value <= declared.high + 1e-9:
+            raise InputError(
+                f"Model {candidate.name!r} cannot be simulated with {slot.name} = {value:g}, which "
+                f"is outside its range, {declared.low:g} to {declared.high:g}."
+            )
+
+
 def _known(
-    plan: Plan, parameters: pd.DataFrame | None, candidate: Candidate
+    plan: Plan, parameters: pd.DataFrame | None, candidate: Candidate, ranges: Ranges
 ) -> dict[int, dict[str, float]]:
-    known: dict[int, dict[str, float]] = {
-        group: {}
+    layouts = {
+        group: candidate.layout(design.levels)
         for group, design in enumerate(plan.designs(candidate))
         if design and (design.answers.count * design.fitted).any()
     }
-    if not known:
+    if not layouts:
         raise InputError("This design has no trials to answer.")
     if parameters is None:
-        return known
-    needed = [*plan.study.groups.columns, "model", "parameter", "value"]
+        return {group: {} for group in layouts}
+    keys = list(plan.study.groups.columns)
+    needed = [*keys, "model", "parameter", "value"]
     if not set(needed) <= set(parameters.columns):
         raise InputError(f"The table of parameters needs the columns {', '.join(needed)}.")
+    rows = parameters.loc[parameters["model"] == candidate.name, [*keys, "parameter", "value"]]
+    named: dict[tuple[str, ...], dict[str, float]] = {}
+    for *key, name, value in rows.itertuples(index=False):
+        named.setdefault(tuple(map(str, key)), {})[name] = value
+    groups = list(plan.study.groups.itertuples(index=False, name=None))
     known = {
-        group: simulator.named(values)
-        for group, simulator, values in fitted_values(plan, parameters, candidate.name)
-        if group in known
+        group: _kept(candidate, layout.slots, named.get(groups[group], {}), ranges)
+        for group, layout in layouts.items()
+        if groups[group] in named or not any(slot.free for slot in layout.slots)
     }
     if not known:
         raise InputError(f"Model {candidate.name!r} has no fit to simulate from. Fit it first.")
     return known
+
+
+def _kept(
+    candidate: Candidate, slots: list[Slot], given: dict[str, float], ranges: Ranges
+) -> dict[str, float]:
+    """One group's values without those that have a range, and with the logs of tiny ones."""
+    kept: dict[str, float] = {}
+    for slot in (slot for slot in slots if slot.free and not _given(ranges, slot)):
+        if slot.name not in given:
+            raise InputError(
+                f"The parameters of {candidate.name!r} have no value of {slot.name}. Add it, give "
+                "it a range or, if the analysis has changed, fit again."
+            )
+        _check(candidate, slot, given[slot.name])
+        kept |= {name: given[name] for name in (slot.name, f"log_{slot.name}") if name in given}
+    return kept

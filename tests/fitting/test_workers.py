@@ -61,6 +61,19 @@ def test_process_pools_give_the_same_fits(own, method):
         same(cuefit.run(own.plan, executor=pool), own)
 
 
+def test_a_worker_sees_an_edit_of_a_module_that_it_has_used(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        for factor in (2, 30):
+            (tmp_path / "lab.py").write_text(f"def work(common, task): return {factor} * task")
+            importlib.invalidate_caches()
+            monkeypatch.delitem(sys.modules, "lab", raising=False)
+            work = importlib.import_module("lab").work
+            assert workers.Workers(pool).map(work, None, [1], [1]) == [factor]
+        monkeypatch.setattr("lab.lock", threading.Lock(), raising=False)
+        assert workers._unpack(workers._packed_with_code(sys.modules["lab"])).work is work
+
+
 def test_something_else_than_an_executor_is_refused():
     with pytest.raises(cuefit.InputError, match="must be a concurrent"):
         cuefit.run(plan(), executor=4)

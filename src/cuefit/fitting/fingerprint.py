@@ -46,6 +46,20 @@ def _installed(name: str | None) -> str | None:
     return f"{path.stat().st_mtime}" if installed else None
 
 
+def own_modules() -> list[ModuleType]:
+    """The imported modules that are the user's own files, and not of an installed package."""
+    from importlib.metadata import packages_distributions
+
+    packages = packages_distributions()  # also those outside site-packages, as on many clusters
+    return [
+        module
+        for name, module in list(sys.modules.items())
+        if name.partition(".")[0] not in packages and type(module) is ModuleType
+        if module.__name__ == name != "__main__" and not _installed(name)
+        if str(vars(module).get("__file__")).endswith(".py")
+    ]
+
+
 class Fingerprints:
     """Call it on any object. What it has seen once, it does not read again."""
 

@@ -11,17 +11,18 @@ from concurrent.futures import (
     ThreadPoolExecutor,
     wait,
 )
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
+from pickle import PicklingError
 from typing import Any, TypeVar
 
 import cloudpickle
 
 from cuefit.errors import InputError
 from cuefit.fitting.checkpoints import Checkpoint, Folder
-from cuefit.fitting.fingerprint import own_code
+from cuefit.fitting.fingerprint import own_code, own_modules
 
 Result = TypeVar("Result")
 Progress = Callable[[int, int], None]
@@ -83,7 +84,7 @@ def spread_out(
         stack.callback(lambda: [future.cancel() for future in pending])
         call: Any = (work, common)
         if not isinstance(executor, ThreadPoolExecutor):
-            call, tasks = (_unpacked, own_code(), _packed(call)), map(_packed, tasks)
+            call, tasks = (_unpacked, own_code(), _packed_with_code(call)), map(_packed, tasks)
         waiting = enumerate(tasks)
         while True:
             for position, task in islice(waiting, _IN_FLIGHT - len(pending)):
@@ -114,6 +115,18 @@ def _usable(executor: Any, stack: ExitStack) -> Executor:
 
 def _packed(value: Any) -> bytes:
     return zlib.compress(cloudpickle.dumps(value), 1)  # sorted trials shrink many times over
+
+
+def _packed_with_code(value: Any) -> bytes:
+    """The user's modules travel too: a worker that has imported one would not see it edited."""
+    known = {*cloudpickle.list_registry_pickle_by_value()}
+    with ExitStack() as stack, suppress(TypeError, PicklingError):  # one may hold a lock, say
+        for module in own_modules():
+            if module.__name__ not in known:
+                cloudpickle.register_pickle_by_value(module)
+                stack.callback(cloudpickle.unregister_pickle_by_value, module)
+        return _packed(value)
+    return _packed(value)
 
 
 def _unpack(packed: bytes) -> Any:

@@ -214,3 +214,12 @@ def test_a_table_of_parameters_is_used_whole_or_refused(trials):
         recover(plan, parameters=table.assign(parameter="sigam"))
     with pytest.raises(cuefit.InputError, match="outside its range"):
         recover(plan, parameters=table.assign(value=-4))
+
+
+def test_data_sets_name_their_level_and_the_headline_their_sizes(trials):
+    ragged = trials.rename(columns={"phase": "length"})[5:]
+    found = recover(planned(ragged, "mean", by="length"), simulations=6, lengths="1")
+    short = found.fits.query("trials == 43")
+    assert short[["participant", "length_"]].to_numpy().tolist() == [["p01", "training"]]
+    assert set(found.estimates["length"]) == {"training", "test"}
+    assert "of 43 to 48 trials" in found.headline

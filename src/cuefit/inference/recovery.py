@@ -190,9 +190,10 @@ class Recovery:
 
     @property
     def headline(self) -> str:
-        trials = self._trials(self.models[0], 1)
+        sizes = self._datasets.loc[self._datasets["length"] == 1, "trials"]
+        trials = f"{sizes.min():,.0f}" + f" to {sizes.max():,.0f}" * (sizes.nunique() > 1)
         return (
-            f"{self.settings.simulations:,} simulated data sets of {trials:,} trials from each "
+            f"{self.settings.simulations:,} simulated data sets of {trials} trials from each "
             f"model; winner by {comparison.CRITERIA[self.criterion].title}"
         )
 

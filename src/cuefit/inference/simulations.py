@@ -225,7 +225,7 @@ def _estimates(dataset: _Dataset, entry: Entry) -> Rows:
 
 
 def _joined(rows: Rows, plan: Plan) -> pd.DataFrame:
-    """In the order of the models and data sets, with the participant whose design each used."""
+    """In the order of the models and data sets, with the keys of the design that each used."""
     if not rows:
         columns = "generating dataset participant parameter true estimate se low high"
         return pd.DataFrame(columns=columns.split())
@@ -239,5 +239,7 @@ def _joined(rows: Rows, plan: Plan) -> pd.DataFrame:
         )
     )
     table = pd.DataFrame(rows)
-    table["group"] = plan.study.groups["participant"].to_numpy()[table["group"]]
-    return table.rename(columns={"group": "participant"})
+    place, group = list(table).index("group"), table.pop("group")
+    for i, (name, column) in enumerate(plan.study.groups.items(), place):
+        table.insert(i, f"{name}{'_' * (name in table)}", column.to_numpy()[group])
+    return table

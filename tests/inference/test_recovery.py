@@ -54,7 +54,16 @@ def test_trials_needed_passes_over_a_lucky_short_design():
     outcomes = {("a", x): [A] * k + [B] * (10 - k) for x, k in shares.items()}
     found = recovery(outcomes | {("b", x): [B] * 10 for x in shares})
     assert found.summary["trials_needed"].tolist() == [100, 25]
-    assert found.summary["participants_needed"][1] == 6
+
+
+def test_six_participants_suffice_only_after_many_wins_without_a_loss():
+    def needed(wins):
+        found = recovery({("a", 1): [A] * wins, ("b", 1): [B] * wins})
+        return found.summary["participants_needed"][1]
+
+    assert needed(3) > needed(50) == 6
+    six = group_power(np.array([[3, 0, 0], [0, 3, 0]]), 0, 1, 0)[0]
+    assert six == pytest.approx(stats.betabinom.pmf(6, 6, 3.5, 0.5), abs=0.03)
 
 
 def test_parameter_statistics_match_direct_calculation():

@@ -22,11 +22,12 @@ def group_power(wins: Array, model: int, prevalence: float, seed: int) -> Array:
 
     `wins[generating, selected]` counts data sets, with a last column for those that failed. A
     share `prevalence` of people use the model, and the rest use its rivals equally. The rates of
-    winning are drawn from the Bayesian bootstrap of `wins`, so that the luck of a small
-    simulation is not taken for a difference.
+    winning are drawn from their posterior, so that the luck of a small simulation is not taken
+    for a difference. The prior is Jeffreys': half a win, and half a loss that the rivals share.
     """
     rng, models = np.random.default_rng(seed), len(wins)
-    rates = rng.gamma(wins, size=(DRAWS, *wins.shape))
+    prior = np.where(np.eye(models), 0.5, 0.5 / (models - 1))
+    rates = rng.gamma(wins + np.c_[prior, np.zeros(models)], size=(DRAWS, *wins.shape))
     rates /= rates.sum(-1, keepdims=True)
     users = np.where(np.arange(models) == model, prevalence, (1 - prevalence) / (models - 1))
     shares = (users @ rates).clip(0, 1)

@@ -10,6 +10,7 @@ from scipy import stats
 
 import cuefit
 from cuefit.cli.main import main
+from cuefit.fitting import comparison
 from cuefit.inference import recover, simulations
 from cuefit.inference.sources import sources
 
@@ -223,3 +224,11 @@ def test_data_sets_name_their_level_and_the_headline_their_sizes(trials):
     assert short[["participant", "length_"]].to_numpy().tolist() == [["p01", "training"]]
     assert set(found.estimates["length"]) == {"training", "test"}
     assert "of 43 to 48 trials" in found.headline
+
+
+def test_a_criterion_that_some_data_sets_lack_fails_only_those(trials):
+    ragged = trials.query("participant != 'p06' or phase == 'training'")
+    plan = planned(ragged, "mapping,mean", test_on="phase=test", cross_validate=True, repeats=1)
+    found = recover(plan, simulations=3, lengths="0.01", criterion="test_rmsd")
+    assert found.confusion.query("selected == '(failed)'")["share"].tolist() == [1 / 3] * 2
+    assert simulations._criteria(plan) == comparison.criteria(found.fits)

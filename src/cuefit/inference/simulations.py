@@ -37,7 +37,6 @@ class _Common(NamedTuple):
     generators: Sequence[Candidate]
     settings: Settings
     seed: int
-    criterion: str | None
 
 
 class _Person(NamedTuple):
@@ -79,13 +78,11 @@ def recover(
         parameters = sound_estimates(source)
     plan = source.plan if isinstance(source, Fits) else answerable(source)
     seed = plan.settings.seed if settings.seed is None else settings.seed
-    if settings.criterion not in (None, *comparison.CRITERIA):
-        raise unknown("criterion", str(settings.criterion), comparison.CRITERIA)
+    if settings.criterion and settings.criterion not in _criteria(plan):
+        raise unknown("criterion", settings.criterion, _criteria(plan), "these fits")
     _check_size(plan, settings)
     generators = sources(plan, parameters, settings.ranges)
-    common = _Common(
-        plan.candidates, [g.candidate for g in generators], plan.settings, seed, settings.criterion
-    )
+    common = _Common(plan.candidates, [g.candidate for g in generators], plan.settings, seed)
     tasks = list(_tasks(plan, generators, settings, seed))
     sizes = [sum(len(person.numbers) for person in task.people) for task in tasks]
     results = Workers(executor, progress, checkpoint).map(_run, common, tasks, sizes)
@@ -94,6 +91,22 @@ def recover(
     )
     names = tuple(candidate.name for candidate in plan.candidates)
     return Recovery(table, estimates, names, replace(settings, seed=seed), parameters is not None)
+
+
+def _criteria(plan: Plan) -> list[str]:
+    """Those that the refits will have, so that a wrong one is refused before any is waited for."""
+    candidate = plan.candidates[0]
+    scores = ["log_likelihood", "bic", "aic"] + ["rmsd"] * (candidate.model.task == "estimation")
+    scores = ["wssd", "penalised_wssd"] if candidate.objective.name == "wssd" else scores
+    designs = list(filter(None, plan.designs(candidate)))
+    sets = {
+        "": True,
+        "cv_": plan.settings.cross_validate,
+        "test_": any(design.tested.any() for design in designs),
+        "new_": any((design.tested & ~design.old).any() for design in designs),
+    }
+    names = {prefix + score for prefix in sets if sets[prefix] for score in scores}
+    return [name for name in comparison.CRITERIA if name in names]
 
 
 def _count(settings: RecoverySettings, length: float) -> int:
@@ -203,8 +216,6 @@ def _run(common: _Common, task: _Task) -> tuple[Rows, Rows]:
             fits.append(each.keys | {"model": candidate.name} | _BLANK | fit_row(entry))
             if position == task.generating and task.length == 1:
                 estimates += _estimates(each, entry)
-    if common.criterion and comparison.criteria(table := pd.DataFrame(fits)):
-        comparison.compare(table, ["dataset"], common.criterion)  # refuses a wrong one at once
     return fits, estimates
 
 

@@ -1,10 +1,13 @@
-"""Measure hierarchical sampling: `python scripts/bayes_study.py speed|calibration [N]`.
+"""Measure hierarchical sampling. All data are simulated.
 
-All data are simulated. N is the seed for speed, and the number of data sets for calibration.
+python scripts/bayes_study.py speed [SEED]
+python scripts/bayes_study.py calibration [MODEL [DATA SETS]]
 """
 
 import sys
 import time
+from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -13,15 +16,17 @@ from scipy.stats import kstest
 
 import cuefit
 from cuefit.bayes.chains import Sampler
-from cuefit.bayes.hierarchy import Hierarchy, cases_of
+from cuefit.bayes.hierarchy import Hierarchy
+from cuefit.bayes.one_model import converge
 from cuefit.bayes.quantities import underlying
-from cuefit.fitting.engine import solve
+from cuefit.bayes.sampling import hierarchies_of
 from cuefit.fitting.runtime import numerics
+from cuefit.fitting.simulation import Simulator
 
 
-def speed(seed: int = 0) -> None:
+def speed(seed: str = "0") -> None:
     """RulEx-J for 40 people, 30 items, 6 cues and 16 exemplars, with every default."""
-    rng, cues = np.random.default_rng(seed), [f"cue{i}" for i in range(1, 7)]
+    rng, cues = np.random.default_rng(int(seed)), [f"cue{i}" for i in range(1, 7)]
     weights = np.array([25, 20, 15, 12, 10, 8])
     profiles = rng.permutation(np.indices([2] * 6).reshape(6, -1).T)
     stored, probes, people = profiles[:16], profiles[8:38], []
@@ -46,52 +51,71 @@ def speed(seed: int = 0) -> None:
     print(f"{time.perf_counter() - began:.0f} s; {time.process_time():.0f} s of CPU time in all")
 
 
-def _cutoff_hierarchy(trials: pd.DataFrame, options: cuefit.bayes.Sampling) -> Hierarchy:
-    plan = cuefit.make_plan(
-        trials, "bound-1d", features="x", response="answer", participant="person", labels="A,B"
-    )
-    (candidate,) = plan.candidates
-    fits = solve(candidate, list(cases_of(plan, candidate).values()))
-    return Hierarchy(plan, candidate, fits, options)
+def _template(model: str) -> tuple[pd.DataFrame, dict[str, Any]]:
+    """Twelve people see 32 random stimuli twice, after learning eight of them."""
+    person, (x, y) = np.arange(12).repeat(64), np.tile(np.random.default_rng(0).random((2, 32)), 24)
+    trials = pd.DataFrame({"person": person, "x": x, "y": y, "answer": 10 + 50 * x + 20 * y})
+    if cuefit.find_model(model).task != "estimation":
+        trials["answer"] = np.where(x + y > 1, "A", "B")
+    stored = trials[:8].rename(columns={"answer": "truth"})
+    reading = {"features": "x,y", "response": "answer", "participant": "person"}
+    return trials, reading | {"feedback": "truth", "exemplars": stored[["x", "y", "truth"]]}
 
 
-def calibration(count: int = 100) -> None:
-    """Draw a population from the prior, simulate it, and see where the truth falls in the draws.
-
-    The model is bound-1d, which has a linear, a logarithmic and a discrete parameter. The priors
-    keep cutoffs among the stimuli. Under the default ones, many simulated people give one response
-    only, which `sample` reports as a fault.
-    """
-    options = cuefit.bayes.Sampling(
-        prior={"cutoff": (4, 7), "noise": (1.5, 5)},
-        prior_spread={"cutoff": 0.15, "noise": 0.25},
-        chains=2,
-        warmup=60,
-        draws=75,
-    )
-    rng = np.random.default_rng(0)
-    person, x = np.indices((8, 48)).reshape(2, -1)
-    trials = pd.DataFrame({"person": person, "x": x % 12, "answer": np.where(x < 24, "A", "B")})
-    source, ranks = _cutoff_hierarchy(trials, options), []
+def _from_prior(source: Hierarchy, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """A population's means and SDs, and the answers of people drawn from it."""
     population, coordinates = source.population, source.coordinates
-    for _ in range(count):
-        mean = rng.normal(population.prior_mean, population.prior_sd)
-        sd = abs(rng.normal(0, population.prior_spread))
-        at = population.people(mean, sd, rng.normal(size=(8, 2)))
-        share = np.exp(coordinates.signs.log_probability(mean[2], 1))
-        signs = np.where(rng.random((8, 1)) < share, 1.0, -1.0)
-        cutoff, side, noise = coordinates.flat(at, signs)[person].T
-        first = side * (rng.normal(trials["x"], noise) - cutoff) > 0
-        hierarchy = _cutoff_hierarchy(trials.assign(answer=np.where(first, "A", "B")), options)
-        state = next(Sampler(hierarchy, options, rng, lambda *_: None).draws()).state
-        about, draws = underlying(hierarchy, *map(np.concatenate, state[:2]))
-        ranks.append(((draws < np.r_[mean, sd]).sum(0) + rng.random(5)) / (len(draws) + 1))
-    table = pd.DataFrame(ranks, columns=about["parameter"])
-    covered = {f"in {p:.0%}": (abs(table - 0.5) < p / 2).mean() for p in (0.5, 0.95)}
-    uniform = table.apply(lambda column: kstest(column, "uniform").pvalue)
-    print(pd.DataFrame(covered | {"p of uniform ranks": uniform}).round(3))
+    mean = rng.normal(population.prior_mean, population.prior_sd)
+    sd = abs(rng.normal(0, population.prior_spread))
+    people = population.people(
+        mean, sd, rng.normal(size=(len(source.people), len(population.family)))
+    )
+    share = np.exp(coordinates.signs.log_probability(mean[coordinates.sign_axes], 1))
+    answers = np.empty(sum(len(unit.design.rows) for unit in source.units))
+    for unit, at in zip(source.units, people, strict=True):
+        values = coordinates.values(at, np.where(rng.random(len(share)) < share, 1.0, -1.0))
+        answers[unit.design.rows] = (
+            Simulator(source.candidate, unit.design).draw(values, rng).response
+        )
+    labels = source.candidate.labels
+    return np.r_[mean, sd], np.array(labels)[answers.astype(int)] if labels else answers
+
+
+@patch("cuefit.bayes.chains.RETRIES", 0)
+def calibration(model: str = "bound-1d[x]", count: str = "100") -> None:
+    """Where the truth falls among the draws, for populations drawn from the default priors.
+
+    This is simulation-based calibration (Talts et al., 2018). To save time, a run that diverges
+    is scored as it stands, where `sample` would go on with shorter steps.
+    """
+    (trials, reading), options, rows = _template(model), cuefit.bayes.Sampling(), []
+    (source,) = hierarchies_of(cuefit.make_plan(trials, model, **reading), options)
+    labels = {"labels": source.candidate.labels} if source.candidate.labels else {}
+    for seed in range(int(count)):
+        rng = np.random.default_rng(seed)
+        truth, answers = _from_prior(source, rng)
+        plan = cuefit.make_plan(trials.assign(answer=answers), model, **reading, **labels)
+        # The priors of estimates follow the responses' spread. Here they must be the ones drawn from.
+        with patch("cuefit.bayes.hierarchy.pooled", return_value=source.coordinates.scales):
+            (hierarchy,) = hierarchies_of(plan, options)
+        found = converge(Sampler(hierarchy, options, rng, lambda *_: None), rng)
+        about, draws = underlying(hierarchy, *map(np.concatenate, found.draws.state[:2]))
+        rows.append(
+            about.assign(rank=(draws < truth).mean(0), converged=found.verdict["converged"])
+        )
+        print(seed, found.verdict["draws"], found.verdict["problems"], file=sys.stderr, flush=True)
+    table = pd.concat(rows)
+    for level in (0.5, 0.95):
+        table[f"in {level:.0%}"] = abs(table["rank"] - 0.5) < level / 2
+    print(f"{model}: {table['converged'].mean():.0%} of {count} runs converged")
+    print(table.groupby("converged")[["in 50%", "in 95%"]].mean().round(3))
+    print(f"All runs: {table['in 50%'].mean():.3f} {table['in 95%'].mean():.3f}")
+    uniform = table.groupby("parameter", sort=False)["rank"].agg(
+        lambda r: kstest(r, "uniform").pvalue
+    )
+    print("p of uniform ranks", uniform.round(3), sep="\n")
 
 
 if __name__ == "__main__":
     with numerics():
-        {"speed": speed, "calibration": calibration}[sys.argv[1]](*map(int, sys.argv[2:]))
+        {"speed": speed, "calibration": calibration}[sys.argv[1]](*sys.argv[2:])

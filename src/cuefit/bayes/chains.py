@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from math import ceil
 from typing import Any, NamedTuple
 
 import jax
@@ -121,7 +122,6 @@ class Sampler:
         self.hierarchy, self.options, self.rng, self.stepped = hierarchy, options, rng, stepped
         self.population: Population = hierarchy.population
         self.done, self.planned = 0, options.warmup + options.first_draws
-        self.retries = RETRIES
 
     @for_gradients()
     def _gradient(self, at: Array) -> Array:
@@ -198,25 +198,29 @@ class Sampler:
             nothing = State(empty, empty, np.empty((*shape, len(self.hierarchy.people), 0)))
             yield Draws(nothing, {"diverging": np.zeros(shape, bool)})
             return
-        (chains, geometry), wanted = self._warm_up(), self.options.first_draws
+        yield from self._kept(*self._warm_up())
+
+    def _kept(self, chains: list[_Chain], geometry: Geometry) -> Iterator[Draws]:
+        """Whenever too many transitions have diverged, the step is shortened."""
+        wanted, most, retries = self.options.first_draws, self.options.draws or MOST, RETRIES
         strides: list[Draws] = []
         while True:
-            strides = self._extended(strides, wanted, chains, geometry)
-            yield _chained(strides)
-            if self.options.draws or wanted == MOST:
-                return
-            wanted = min(wanted + max(MORE, wanted // 8), MOST)
-
-    def _extended(
-        self, strides: list[Draws], wanted: int, chains: list[_Chain], geometry: Geometry
-    ) -> list[Draws]:
-        """To `wanted` draws. If too many transitions diverge, begin again with shorter steps."""
-        while (made := sum(map(_length, strides))) < wanted:
+            made = sum(map(_length, strides))
             self.planned = self.done + wanted - made
-            strides = strides + self._run(chains, geometry, min(STRIDE, wanted - made), tune=False)
-            diverged = np.concatenate([each.stats["diverging"] for each in strides], axis=1)
-            if self.retries and diverged.sum() > DIVERGENT * wanted * len(chains):
-                self.retries, strides = self.retries - 1, []
+            strides += self._run(chains, geometry, min(STRIDE, wanted - made), tune=False)
+            made = sum(map(_length, strides))
+            divergences = sum(each.stats["diverging"].sum() for each in strides)
+            needed = ceil(divergences / DIVERGENT / len(chains))
+            if needed > wanted and retries:
+                retries -= 1
                 for chain in chains:
-                    chain.step_size *= 0.5 if diverged.mean() > 10 * DIVERGENT else 0.7
-        return strides
+                    chain.step_size *= 0.5 if made <= 2 * STRIDE else 0.7
+                if needed <= min(most, made + wanted):  # going on is quicker than beginning again
+                    wanted = needed
+                else:
+                    strides = []
+            elif made == wanted:
+                yield _chained(strides)
+                if wanted == most or needed > wanted:
+                    return
+                wanted = min(wanted + max(MORE, wanted // 8), most)

@@ -2,7 +2,7 @@
 
 from collections import ChainMap
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import pairwise, product
 from typing import Any
@@ -46,15 +46,18 @@ def pooled(each: Sequence[Scales]) -> Scales:
     )
 
 
-def _at_reference(layout: Layout, hook: Hook, scales: Scales, p: Values) -> Array:
-    return hook(scales, layout.reference(scales))
+@dataclass(frozen=True)
+class _Steady:
+    """A hook that sees typical values of `held`. Unlike closures, equal ones share compiled code."""
 
+    hook: Hook
+    held: tuple[str, ...]
+    signature: Hashable
+    layout: Layout = field(compare=False)
 
-def _given_groups(layout: Layout, hook: Hook, scales: Scales, p: Any) -> Array:
-    """Shares and directions stay as they are: they say which features' scales count."""
-    reference = layout.reference(scales)
-    numbers = {name: reference[name] for name, block in layout.blocks.items() if not block.grouped}
-    return hook(scales, ChainMap(numbers, p))
+    def __call__(self, scales: Scales, p: Any) -> Array:
+        reference = self.layout.reference(scales)
+        return self.hook(scales, ChainMap({name: reference[name] for name in self.held}, p))
 
 
 def layout_for(candidate: Candidate, levels: Sequence[Level], priors: Priors) -> Layout:
@@ -65,6 +68,10 @@ def layout_for(candidate: Candidate, levels: Sequence[Level], priors: Priors) ->
     """
     usual, settings = candidate.layout(levels), candidate.settings
     parameters = {name: block.declared for name, block in usual.blocks.items()}
+    # Shares and directions say which features' scales count, so units go on following them.
+    numbers = tuple(name for name, block in usual.blocks.items() if not block.grouped)
+    everything = (*usual.blocks, *(f"size_{name}" for name in usual.blocks))
+    steady = partial(_Steady, signature=usual.signature, layout=usual)
     for name, block in usual.blocks.items():
         declared = block.declared
         if isinstance(declared, Range):
@@ -87,13 +94,13 @@ def layout_for(candidate: Candidate, levels: Sequence[Level], priors: Priors) ->
             settings = replace(settings, bounds=settings.bounds | bounds)
         elif named and not block.bounded.any():
             hooks: dict[str, Any] = {
-                kind: partial(_at_reference, usual, hook)
+                kind: steady(hook, everything)
                 for kind in ("unit", "origin")
                 if (hook := getattr(declared, kind, None))
             }
             parameters[name] = replace(declared, **hooks)
-        elif isinstance(declared, Range) and declared.unit:
-            parameters[name] = replace(declared, unit=partial(_given_groups, usual, declared.unit))
+        elif isinstance(declared, Range | Shares) and declared.unit:
+            parameters[name] = replace(declared, unit=steady(declared.unit, numbers))
     return Layout(parameters, candidate.features, candidate.labels, settings, levels)
 
 

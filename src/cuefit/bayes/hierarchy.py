@@ -130,11 +130,14 @@ class Hierarchy:
         return jax.tree.map(lambda *arrays: np.array(arrays), *each)
 
     def mirrored(self) -> list[str]:
-        """A fault that no diagnostic sees: two modes, between which the chains do not move."""
+        """A fault that no diagnostic sees: two modes, between which the chains do not move.
+
+        One person jumps from a cutoff below the stimuli to one above them. A whole group cannot.
+        """
         signs = [slot.name for slot in self.coordinates.signs.slots]
         counts = [(unit.person, unit.problem.observed.get("counts")) for unit in self.units]
         who = [self.people[i] for i, n in counts if n is not None and n.any((0, 1)).sum() == 1]
-        if not (signs and who):
+        if not signs or len(who) < len(self.units) / 2:
             return []
         return [
             f"{', '.join(dict.fromkeys(who))} gave one response only, which either value of "

@@ -69,7 +69,7 @@ def _underlying(hierarchy: Hierarchy, draws: Draws) -> pd.DataFrame:
     return found.about.join(mixing(found, len(draws.state.mean)))
 
 
-def _converge(sampler: Sampler, rng: np.random.Generator) -> _Assessment:
+def converge(sampler: Sampler, rng: np.random.Generator) -> _Assessment:
     hierarchy, assessment = sampler.hierarchy, None
     for draws in sampler.draws():
         quick = _underlying(hierarchy, draws)
@@ -147,7 +147,7 @@ def sample_model(
     rng: np.random.Generator,
     stepped: Callable[[int, int], None],
 ) -> Sampled:
-    found = _converge(Sampler(hierarchy, options, rng, stepped), rng)
+    found = converge(Sampler(hierarchy, options, rng, stepped), rng)
     trials, log_likelihood = score_trials(hierarchy, found.people)
     effects = found.tables["effect"]
     effects.insert(8, "p_positive", (found.found["effect"].draws > 0).mean(0))

@@ -52,7 +52,7 @@ def sample(
             progress(sum(finished), sum(finished[:-1]) + planned + later)
 
     with numerics():
-        hierarchies = _hierarchies(plan, sampling)
+        hierarchies = hierarchies_of(plan, sampling)
         for left, hierarchy in zip(reversed(range(len(hierarchies))), hierarchies, strict=True):
             rng = np.random.default_rng(plan.settings.seed)
             sampled[hierarchy.candidate.name] = sample_model(
@@ -93,7 +93,7 @@ def _plan(source: Any, models: Models, options: dict[str, Any]) -> Plan:
     return plan_for(source.study, Reading(), settings, source.own)
 
 
-def _hierarchies(plan: Plan, sampling: Sampling) -> list[Hierarchy]:
+def hierarchies_of(plan: Plan, sampling: Sampling) -> list[Hierarchy]:
     """All of them, so that a mistake in any model's priors shows before the long wait."""
     cases = [list(cases_of(plan, candidate).values()) for candidate in plan.candidates]
     free = [
@@ -107,7 +107,9 @@ def _hierarchies(plan: Plan, sampling: Sampling) -> list[Hierarchy]:
     _check_names(sampling.prior, [*members, *(slot.name for slot in free)])
     _check_names(sampling.prior_spread, members)
     numbered = [(position, case) for position, each in enumerate(cases) for case in each]
-    fits = iter(solve_all(plan.candidates, numbered))
+    # The fits are only starts, so they need not be sure to beat each nested model.
+    rough = [replace(each, model=replace(each.model, nests=())) for each in plan.candidates]
+    fits = iter(solve_all(rough, numbered))
     return [
         Hierarchy(plan, candidate, [next(fits) for _ in each], sampling)
         for candidate, each in zip(plan.candidates, cases, strict=True)

@@ -28,6 +28,7 @@ def _cutoff(per: Per = None) -> Range:
         per=per,
         origin=lambda scales, p: scales.center,
         unit=lambda scales, p: scales.spread + p["noise"],
+        prior_unit=lambda scales, p: scales.spread / 2,  # among the stimuli
     )
 
 

@@ -46,6 +46,7 @@ LINE: dict[str, Parameter] = {
         origin=lambda scales, p: (p["direction"] * scales.center).sum(-1, keepdims=True),
         # Growing with the noise, this unit keeps biased guessing within the search's reach.
         unit=lambda scales, p: _spread_across(scales, p) + p["noise"],
+        prior_unit=lambda scales, p: 0.6 * _spread_across(scales, p),  # among the stimuli
     ),
     "noise": Range(0, typical=(0.1, 2), log=True, unit=_spread_across, limits=(1e-4, 1e5)),
 }

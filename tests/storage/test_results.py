@@ -96,3 +96,15 @@ def test_a_bad_analysis_file_is_refused_with_its_cause(tmp_path, text, message):
 def test_a_frame_of_one_nameless_person_predicts_after_loading(tmp_path):
     cuefit.save(toy.fit(toy.answers(8, 2), "biased-guessing", fix={}), tmp_path, report=False)
     assert cuefit.load(tmp_path).trials("biased-guessing")["p_A"][0] == approx(0.8)
+
+
+def test_saved_fits_are_not_paired_with_edited_settings(tmp_path):
+    fits = toy.fit(toy.answers(8, 2), "gcm", bounds={"c": (0, float("inf"))}, seed=3)
+    cuefit.save(fits, tmp_path / "out", report=False)
+    file = tmp_path / "out" / "analysis.toml"
+    file.write_text("# A remark changes nothing.\n" + file.read_text())
+    assert cuefit.load(file).plan.settings.seed == 3
+    file.write_text(file.read_text().replace("seed = 3", "seed = 4"))
+    assert cuefit.read_analysis(file).settings.seed == 4
+    with pytest.raises(cuefit.InputError, match="edited after its fits"):
+        cuefit.inference.recover(cuefit.load(file))

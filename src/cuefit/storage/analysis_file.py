@@ -1,9 +1,11 @@
 """`analysis.toml`: every setting of a run, from which it can be repeated. It holds no code."""
 
+import json
 import os
 import tomllib
 import warnings
 from collections.abc import Mapping, Sequence
+from hashlib import sha256
 from importlib.metadata import version
 from pathlib import Path
 from platform import python_version
@@ -22,6 +24,7 @@ from cuefit.options import texts
 
 FORMAT = 1
 NAME = "analysis.toml"
+FITTED_WITH = "settings_checksum"
 _SECTIONS = ("format", "data", "fit", "models", "own_models", "checksums", "versions", "results")
 _TABLES = ("exemplars", "stimuli", "key_table")
 
@@ -54,10 +57,13 @@ def read_analysis(
     """The plan of an analysis file, or of a folder of results. Its paths are relative to it.
 
     `own` are the user's models that it names, and `options` override its own. Data that have
-    changed since it was written give a warning, or an error if they must be `unchanged`.
+    changed since it was written give a warning, or an error if they must be `unchanged`, as must
+    the settings of saved fits then.
     """
     path = Path(path) / NAME if Path(path).is_dir() else Path(path)
     document, home = load_document(path), path.parent.resolve()
+    if unchanged and document["results"].get(FITTED_WITH) not in (None, _digest(document)):
+        raise InputError(f"The settings in {path} were edited after its fits. Fit again first.")
     data, fit = dict(document["data"]), {"per_model": document["models"], **document["fit"]}
     files = data.pop("files", None)
     files = files if isinstance(files, list) else [files]
@@ -92,6 +98,13 @@ def read_analysis(
     if changed:
         warnings.warn(f"{', '.join(changed)} changed after {path} was written.", stacklevel=2)
     return plan
+
+
+def _digest(document: Mapping[str, Any]) -> str:
+    """Of the settings, but not of the files' paths, which users correct when they move them."""
+    data = {name: v for name, v in document["data"].items() if name not in ("files", *_TABLES)}
+    settings = json.dumps([data, document["fit"], document["models"]], sort_keys=True, default=str)
+    return sha256(settings.encode()).hexdigest()
 
 
 def _joined(home: Path, name: str) -> str:
@@ -138,6 +151,8 @@ def write_analysis(
     per_model = {name: each.given() for name, each in fit.pop("per_model", {}).items()}
     versions = {name: version(name) for name in ("cuefit", "jax", "numpy", "pandas")}
     document = {"format": FORMAT, "data": data, "fit": fit, "models": per_model, **more}
+    if "results" in document:
+        document["results"] = {**document["results"], FITTED_WITH: _digest(document)}
     document["versions"] = versions | {"python": python_version()}
     text = tomli_w.dumps({name: value for name, value in document.items() if value})
     (folder / NAME).write_text(text, encoding="utf-8")

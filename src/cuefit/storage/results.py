@@ -14,6 +14,7 @@ from cuefit.fitting.forward import Simulated
 from cuefit.folder import new_folder
 from cuefit.models.model import Model
 from cuefit.storage.analysis_file import (
+    FITTED_WITH,
     NAME,
     load_document,
     read_analysis,
@@ -65,6 +66,7 @@ def load(folder: str | PathLike[str], own: Sequence[Model] = ()) -> Fits:
     results: dict[str, Any] = {
         name: tuple(v) if isinstance(v, list) else v for name, v in document["results"].items()
     }
+    results.pop(FITTED_WITH, None)
     about = About(**results)
     texts = [*about.keys, "model", "parameter", "flags", "reason"]
     tables = {

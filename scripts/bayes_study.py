@@ -95,7 +95,7 @@ def calibration(model: str = "bound-1d[x]", count: str = "100") -> None:
         rng = np.random.default_rng(seed)
         truth, answers = _from_prior(source, rng)
         plan = cuefit.make_plan(trials.assign(answer=answers), model, **reading, **labels)
-        # The priors of estimates follow the responses' spread. Here they must be the ones drawn from.
+        # Some priors follow the responses' spread, but here they must stay those drawn from.
         with patch("cuefit.bayes.hierarchy.pooled", return_value=source.coordinates.scales):
             (hierarchy,) = hierarchies_of(plan, options)
         found = converge(Sampler(hierarchy, options, rng, lambda *_: None), rng)

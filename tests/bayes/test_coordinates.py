@@ -62,6 +62,36 @@ def test_estimates_are_located_where_they_were_placed(hierarchy_of, model):
     np.testing.assert_allclose(again.flat(again.starts[0]), coordinates.flat(at), atol=1e-8)
 
 
+@pytest.mark.parametrize(
+    ("model", "moved", "others"),
+    [
+        ("rulex-j", "alpha", ["intercept", "b_x"]),
+        ("gcm", "gamma", ["c", "bias_A"]),
+        ("bound-1d[x]", "noise", ["cutoff"]),
+    ],
+)
+def test_a_population_is_of_each_value_and_not_of_a_product(hierarchy_of, model, moved, others):
+    hierarchy = hierarchy_of(model)
+    own = [axis.member == moved for axis in hierarchy.coordinates.axes]
+    flat = hierarchy.coordinates.flat(0.4 + np.outer([-1, 1], own))
+    values = pd.DataFrame(flat, columns=hierarchy.layout.names)
+    assert values[moved][1] > 2 * values[moved][0]
+    np.testing.assert_allclose(*values[others].to_numpy())
+
+
+def test_a_blends_rule_is_expected_to_vary_as_the_responses_do(hierarchy_of):
+    hierarchy = hierarchy_of("rulex-j")
+    cues = np.concatenate([u.design.inputs.probes[u.design.probe] for u in hierarchy.units])
+    answers = np.concatenate([u.design.answers.response for u in hierarchy.units])
+    estimates = drawn(hierarchy).filter(like="b_").to_numpy() @ cues.T
+    assert np.sqrt(estimates.var(1).mean()) == pytest.approx(answers.std(), rel=0.2)
+
+
+def test_bounds_on_a_similarity_hold_however_steep_they_are(hierarchy_of):
+    values = drawn(hierarchy_of("exemplar", scale=1000, bounds="s_x=0..0.1"))["s_x"]
+    assert 0.09 < values.min() < values.max() < 0.1
+
+
 def test_default_priors_follow_the_units_of_the_data(hierarchy_of):
     small, large = (drawn(hierarchy_of("gcm", scale)) for scale in (1, 1000))
     np.testing.assert_allclose(large["c"] * 1000, small["c"])

@@ -8,6 +8,7 @@ from cuefit.bayes.geometry import Quadratics, State, approximate, fit_quadratics
 from cuefit.bayes.hierarchy import Population
 from cuefit.bayes.loo import pointwise
 from cuefit.bayes.people import Person, people_of
+from cuefit.models.similarity import for_gradients
 
 
 def test_only_conditions_within_people_add_effects(hierarchy_of):
@@ -97,6 +98,31 @@ def test_the_trials_add_up_to_the_likelihood_that_is_fitted(hierarchy_of, model,
             -loss(unit.problem._replace(observed=alone))
         )
     assert found[0, trials["kind"]] @ trials["n"] == pytest.approx(-loss(unit.problem))
+
+
+@pytest.mark.parametrize("model", ["rulex-j", "gcm"])
+def test_the_kernels_two_orders_of_derivatives_agree(hierarchy_of, model):
+    hierarchy = hierarchy_of(model)
+    at = np.random.default_rng(5).normal(0, 0.5, hierarchy.seen.shape)
+
+    def gradient():
+        return jax.jit(lambda at: jax.grad(hierarchy.log_likelihood)(at, hierarchy.data))(at)
+
+    np.testing.assert_allclose(for_gradients()(gradient)(), gradient(), rtol=1e-8)
+
+
+def test_at_typical_sds_the_effects_are_standardised_exactly(hierarchy_of):
+    population = hierarchy_of("regression", features="x", vary="b_x:block").population
+    rng, size = np.random.default_rng(6), len(population.effects)
+    (slope, mean), root = rng.normal(size=(2, size)), rng.normal(size=(size, size))
+    sd, curvature = rng.uniform(0.2, 1, 4), root @ root.T
+    geometry, _ = shaped(Quadratics(slope[None], curvature[None]), population, sd[None])
+    effects = population.effects * sd[population.family]
+    precision = np.eye(effects.shape[1]) + effects.T @ curvature @ effects
+    mode = np.linalg.solve(precision, (slope - curvature @ mean) @ effects)
+    departure, (factor,) = geometry.departure(State(mean, sd, mode[None]), population)
+    np.testing.assert_allclose(departure, 0, atol=1e-10)
+    np.testing.assert_allclose(factor.T @ factor, precision, atol=1e-10)
 
 
 def test_the_geometry_is_a_change_of_variables(hierarchy_of):

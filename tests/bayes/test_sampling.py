@@ -151,6 +151,23 @@ def test_effects_within_and_between_people_are_those_of_t_tests():
     assert r"<b>\$x\$" in [tick.get_text() for tick in ticks]
 
 
+def test_a_walk_is_sampled_by_choices_and_their_times():
+    truth = {"c": 1.5, "w_x": 0.5, "criterion_a": 3, "criterion_b": 3, "step_time": 30}
+    truth |= {"residual_sd": 60, "lapse": 0.01}
+    design = pd.read_csv(cuefit.example("speeded"))[:48][["x", "y", "category"]]
+    options = {"features": "x,y", "feedback": "category", "objective": "likelihood"}
+    simulated = cuefit.simulate(
+        design, "exemplar-rw", participants=4, fix=truth | {"residual_time": 400}, **options
+    )
+    short = {"chains": 2, "warmup": 40, "draws": 50}
+    posterior = cuefit.bayes.sample(simulated.study, "exemplar-rw", fix=truth, **short)
+    found = posterior.summary.set_index("parameter").loc["residual_time"]
+    assert 300 < found["low"] < 400 < found["high"] < 500
+    assert posterior.loo["n"].item() == 4 * 48
+    times = posterior.predictive.query("measure == 'mean_rt'")
+    assert times["observed"].between(times["low"], times["high"]).mean() > 0.85
+
+
 @pytest.mark.parametrize(
     ("example", "options", "message"),
     [

@@ -48,7 +48,7 @@ def pooled(each: Sequence[Scales]) -> Scales:
 
 @dataclass(frozen=True)
 class _Steady:
-    """A hook that sees typical values of `held`. Unlike closures, equal ones share compiled code."""
+    """A hook that sees `held` at typical values. Equal ones share compiled code."""
 
     hook: Hook
     held: tuple[str, ...]

@@ -56,6 +56,9 @@ class Intervals:
         self._least_rate = np.where(self._rate, np.expm1(box[0]), 0)
         self._low, self._high = self._natural(box)
         self._below, self._above = np.isfinite([self._low, self._high])
+        # Bounds may leave a similarity no typical values but the whole search, far beyond its ends.
+        usual = np.log1p(self._least_rate + np.expm1(Similarity.starts[1]))
+        typical = np.where(self._rate, typical.clip(max=usual), typical)
         # A typical range that reaches a limit would be endless on these scales.
         margin = 0.05 * np.where(typical[1] > typical[0], typical[1] - typical[0], 1)
         inner = np.where(typical <= box[0], box[0] + margin, typical)

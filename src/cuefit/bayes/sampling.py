@@ -18,7 +18,6 @@ from cuefit.fitting.constraints import matches
 from cuefit.fitting.fit import solve_all
 from cuefit.fitting.plan import Models, Plan, make_plan, plan_for
 from cuefit.fitting.runtime import numerics
-from cuefit.fitting.simulation import Simulator
 from cuefit.fitting.workers import Progress
 
 EXTRA = ("numpyro", "arviz_stats", "xarray", "h5netcdf", "h5py")
@@ -77,18 +76,11 @@ def sample(
 def _plan(source: Any, models: Models, options: dict[str, Any]) -> Plan:
     """With the likelihood as its objective: WSSD is none."""
     if not isinstance(source, Plan):
-        source = make_plan(source, models, **options)
+        source = make_plan(source, models, **options | {"objective": "likelihood"})
     elif models or options:
         raise InputError("A plan has its models and options. Give changes to read_analysis.")
     if not cases_of(source, source.candidates[0]):
         raise InputError("There are no responses to fit. Name their column with --response.")
-    for candidate in source.candidates if source.candidates[0].model.task == "speeded" else ():
-        design = next(filter(None, source.designs(candidate)))
-        if not Simulator(candidate, design).is_walk():
-            raise InputError(
-                f"Model {candidate.name!r} predicts only mean RTs, so it has no likelihood to "
-                "sample. Name the others with --models."
-            )
     settings = replace(source.settings, objective="likelihood")
     return plan_for(source.study, Reading(), settings, source.own)
 

@@ -230,8 +230,8 @@ def _check_walks(plan: Plan) -> None:
         if design and not Simulator(candidate, design).is_walk():
             raise InputError(
                 f"Model {candidate.name!r} predicts mean RTs but not their distribution, so it has "
-                "no likelihood of choice and RT. Leave it out, or use --objective wssd with models "
-                "that remember all of their training."
+                "no likelihood to sample or to maximise. Name the others with --models. A fit can "
+                "instead use --objective wssd, with models that remember all of their training."
             )
 
 

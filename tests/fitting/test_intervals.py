@@ -117,6 +117,35 @@ def test_a_positive_parameter_has_a_log_interval_or_an_open_one():
     assert fitted(11, 9)[["low", "high"]].tolist() == [0, np.inf]
 
 
+@cuefit.model(
+    task="estimation",
+    memory="none",
+    parameters={
+        "floor": cuefit.Range(typical=(-5, 5)),
+        "height": cuefit.Range(0, typical=(1, 10), log=True),
+        "rate": cuefit.Range(0, typical=(0.1, 3), log=True),
+    },
+)
+def decay(p, x):
+    return p["floor"] + p["height"] * x.xp.exp(-p["rate"] * x.probes[:, 0])
+
+
+def test_an_interval_follows_a_ridge_to_the_end_of_the_profile_likelihood():
+    x = np.linspace(0, 1, 20)
+    y, sigma = 5 * np.exp(-2.5 * x), 0.7
+    trials = pd.DataFrame({"x": x, "response": y})
+    found = parameters(trials, decay, features="x", fix={"sigma": sigma}).loc["floor"]
+    floor, rate = np.ix_(np.linspace(-30, 3, 1000), np.geomspace(0.01, 30, 500))
+    rest, shape = y - floor[..., None], np.exp(-rate[..., None] * x)
+    squares = (rest**2).sum(-1) - (rest * shape).sum(-1) ** 2 / (shape**2).sum(-1)
+    lowest = floor[squares.min(1) < (Z * sigma) ** 2].min()
+    slopes = np.c_[np.ones(20), y / 5, x * y]
+    wald = -Z * sigma * np.sqrt(np.linalg.inv(slopes.T @ slopes)[0, 0])
+    assert lowest < 2 * wald
+    assert found["low"] == pytest.approx(lowest, rel=0.2)
+    assert found["high"] == pytest.approx(-wald, rel=1e-3)
+
+
 @cuefit.model(task="speeded", memory="none", parameters={"time": cuefit.Range(typical=(300, 700))})
 def steady(p, x):
     return cuefit.Timed(x.xp.full((len(x.probes), 2), np.log(0.5)), p["time"] + 0 * x.probes[:, 0])

@@ -14,11 +14,12 @@ from cuefit.fitting.candidate import Candidate, Case
 from cuefit.fitting.constraints import Slot
 from cuefit.fitting.design import Answers, Design, number_rows
 from cuefit.fitting.engine import Solution, chunks, solve
-from cuefit.fitting.intervals import TAIL, Interval, correction, is_noise
+from cuefit.fitting.intervals import Interval
 from cuefit.fitting.joint import Joint
 from cuefit.fitting.objectives import Wssd
 from cuefit.fitting.simulation import Simulator, single_trials
 from cuefit.fitting.tabulate import Entry, derived
+from cuefit.fitting.uncertainty import TAIL, correction, is_noise
 from cuefit.fitting.workers import Workers
 from cuefit.models.parameters import Array
 
@@ -77,7 +78,7 @@ def _drawing(
     if isinstance(candidate.objective, Wssd):
         return partial(_resampled, design.answers, *_cells(design))
     layout, values = candidate.layout(design.levels), dict(solution.values)
-    inflation = correction(solution, layout, candidate.objective).inflation
+    inflation = correction(solution.scores["fitted"]["n"], layout, candidate.objective).inflation
     if inflation > 1:
         values["sigma"] = values["sigma"] * inflation
     return partial(Simulator(candidate, design).draw, values)
@@ -117,7 +118,7 @@ def _with_intervals(entry: Entry, refits: list[Array | None]) -> Entry:
     estimates, is_open = _row(candidate, design, solution)
     kept = np.array([row for row in refits if row is not None and row.shape[1] == len(estimates)])
     failed, layout = len(refits) - len(kept), candidate.layout(design.levels)
-    inflation, quantile = correction(solution, layout, candidate.objective)
+    inflation, quantile = correction(solution.scores["fitted"]["n"], layout, candidate.objective)
     valid = failed <= TAIL * len(refits) and inflation >= 1  # more failures could hide a tail
     slots = [layout.slots[place] for place in layout.order]
     slots += [Slot("", "", -np.inf, np.inf)] * (len(estimates) - len(slots))

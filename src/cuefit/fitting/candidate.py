@@ -32,6 +32,8 @@ class Case(NamedTuple):
     """Further sets of trials to score, by name."""
     predict: bool = True
     """Whether the solution keeps its outputs, which many cases may be too large for."""
+    intervals: bool = False
+    """Whether its intervals will be reported, and so are worth further descents."""
 
 
 class Problem(NamedTuple):

@@ -12,6 +12,7 @@ from cuefit.fitting.exact import is_exact, solve_exactly
 from cuefit.fitting.joint import Joint
 from cuefit.fitting.joint_search import search_criteria
 from cuefit.fitting.objectives import Arrays
+from cuefit.fitting.ridges import ridge_ends
 from cuefit.fitting.runtime import numerics, shapes
 from cuefit.fitting.search import search
 from cuefit.fitting.uncertainty import uncertainty
@@ -25,6 +26,8 @@ class Solution(NamedTuple):
     standard_errors: Array
     """NaN for a parameter that is fixed, at a bound or not identifiable."""
     covariance: Array
+    ridge: Array
+    """The least and the greatest values that were found to fit nearly as well."""
     values: Values
     """The estimates as the layout decodes them, `(conditions, members)` per declared name."""
     n_parameters: int
@@ -79,7 +82,7 @@ def _nested_starts(batch: Batch) -> list[list[Values]]:
     for nested in batch.candidate.model.nests:
         simpler = batch.candidate.nested(nested)
         layout = simpler.layout(batch.cases[0].design.levels)
-        cases = [case._replace(held_out=None) for case in batch.cases]
+        cases = [case._replace(held_out=None, intervals=False) for case in batch.cases]
         key = (simpler.code, simpler.name, simpler.columns)
         solved[key] = solved.get(key) or solve(simpler, cases)
         for each, problem, solution in zip(starts, batch.problems, solved[key], strict=True):
@@ -98,7 +101,9 @@ def _solve_batch(batch: Batch) -> Iterator[Solution]:
     found = solve_exactly(batch) if is_exact(batch) else look(batch, _nested_starts(batch))
     values = {name: value[:, 0] for name, value in batch.decode(found.points[:, None]).items()}
     estimates = layout.flatten(values) if values else found.points
-    at_bound, unidentified, covariance = uncertainty(batch, found.points)
+    at_bound, unidentified, covariance, weakness = uncertainty(batch, found.points)
+    at_optimum = batch.outputs  # which the descents along the ridges replace
+    ridge = ridge_ends(batch, found.points, estimates, weakness)
     errors = np.sqrt(np.einsum("cii->ci", covariance))
     errors[at_bound | unidentified | (errors == 0)] = np.nan
     low, high = (
@@ -112,7 +117,7 @@ def _solve_batch(batch: Batch) -> Iterator[Solution]:
         "tied outside its range": (estimates < low - 1e-9) | (estimates > high + 1e-9),
     }
     for i, (case, problem) in enumerate(zip(batch.cases, batch.problems, strict=True)):
-        outputs = {name: output[i] for name, output in batch.outputs.items()}
+        outputs = {name: output[i] for name, output in at_optimum.items()}
         sets = {"fitted": problem.observed} | {
             name: objective.observe(case.design, case.answers, chosen)
             for name, chosen in (case.held_out or {}).items()
@@ -141,6 +146,7 @@ def _solve_batch(batch: Batch) -> Iterator[Solution]:
             estimates[i],
             errors[i],
             covariance[i],
+            ridge[i],
             own,
             layout.n_parameters,
             scores,

@@ -92,12 +92,18 @@ def run(
 
 
 def cases_of(
-    design: Design, answers: Answers, settings: Settings, predict: bool = True
+    design: Design,
+    answers: Answers,
+    settings: Settings,
+    predict: bool = True,
+    intervals: bool = True,
 ) -> dict[Part, Case]:
     """The fits that the settings ask for on one set of answers: the whole, and each fold."""
     tested, old = design.tested, design.old
     held_out = {"test": tested, "old": tested & old, "new": tested & ~old} if tested.any() else None
-    cases: dict[Part, Case] = {None: Case(design, answers, design.fitted, held_out, predict)}
+    cases: dict[Part, Case] = {
+        None: Case(design, answers, design.fitted, held_out, predict, intervals)
+    }
     for repeat, fold, held in held_out_folds(design, settings) if settings.cross_validate else ():
         item = design.rows[held][0] if settings.folds == "items" else None
         fitted = design.fitted & ~held

@@ -1,18 +1,20 @@
-"""Standard errors and 95% intervals from the curvature at an optimum (Wald intervals)."""
+"""Standard errors and 95% intervals from the curvature at an optimum (Wald intervals).
+
+An interval is widened to hold what was found along the likelihood's ridges.
+"""
 
 from math import inf, isfinite, nan, sqrt
-from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
 
-from cuefit.fitting.constraints import Slot
 from cuefit.fitting.engine import Solution
 from cuefit.fitting.layout import Layout
 from cuefit.fitting.objectives import Estimates, Objective, Wssd
+from cuefit.fitting.uncertainty import TAIL, correction, is_noise
 from cuefit.models.parameters import Parameter, Range
 
-TAIL = 0.025
+FAR = 10
 
 
 class Interval(NamedTuple):
@@ -21,41 +23,16 @@ class Interval(NamedTuple):
     high: float = nan
 
 
-class Correction(NamedTuple):
-    """For a noise that was estimated from the same trials: the t correction of least squares."""
-
-    inflation: float = 1.0
-    """`sqrt(n / (n - k))`, by which maximum likelihood understates the noise."""
-    quantile: float = NormalDist().inv_cdf(1 - TAIL)
-
-
-def is_noise(slot: Slot, objective: Objective) -> bool:
-    return isinstance(objective, Estimates) and slot.member == "sigma" and slot.moves
-
-
-def correction(solution: Solution, layout: Layout, objective: Objective) -> Correction:
-    """NaN where no trials are left over to estimate the noise from."""
-    noises = sum(is_noise(slot, objective) for slot in layout.slots)
-    n = solution.scores["fitted"]["n"]
-    spare = n - (solution.n_parameters - noises)
-    if not noises:
-        return Correction()
-    if spare <= 0:
-        return Correction(nan, nan)
-    from scipy.special import stdtrit  # slow to load, and only estimates need it
-
-    return Correction(sqrt(n / spare), stdtrit(spare, 1 - TAIL))
-
-
 def wald(solution: Solution, layout: Layout, objective: Objective) -> list[Interval]:
     """One per entry of the solution's `names`. Blank where the curvature says nothing valid."""
-    inflation, quantile = correction(solution, layout, objective)
+    inflation, quantile = correction(solution.scores["fitted"]["n"], layout, objective)
     # The information in a choice grows without limit as its probability nears 0, so at a bound
     # it can promise any precision. That of least squares cannot.
     regular = isinstance(objective, Estimates | Wssd)
     intervals = []
     for i, place in enumerate(layout.order):
         slot, value = layout.slots[place], solution.estimates[i]
+        declared = layout.blocks[layout.where[slot.member][0]].declared
         se = solution.standard_errors[i] * inflation
         if value in (slot.low, slot.high):
             reach = quantile * inflation * sqrt(solution.covariance[i, i])
@@ -65,8 +42,11 @@ def wald(solution: Solution, layout: Layout, objective: Objective) -> list[Inter
         elif is_noise(slot, objective):
             ends = _noise(value, solution.standard_errors[i], inflation)
         else:
-            declared = layout.blocks[layout.where[slot.member][0]].declared
             ends = _on_its_scale(declared, value, quantile * se)
+        if ends[0] < ends[1]:
+            width = ends[1] - ends[0]
+            ends = _with_ridge(declared, value, ends, [end[i] for end in solution.ridge])
+            se = nan if min(ends[1], slot.high) - max(ends[0], slot.low) > 2 * width else se
         intervals.append(Interval(se, *(min(max(end, slot.low), slot.high) for end in ends)))
     return intervals
 
@@ -80,10 +60,23 @@ def _noise(sigma: float, se: float, inflation: float) -> tuple[float, float]:
     return low, high
 
 
+def _is_scale(declared: Parameter) -> bool:
+    return isinstance(declared, Range) and declared.log and declared.low >= 0
+
+
+def _with_ridge(
+    declared: Parameter, value: float, ends: tuple[float, float], ridge: list[float]
+) -> tuple[float, float]:
+    low, high = ridge
+    if _is_scale(declared):  # so far out, it is as likely the search's limit that ended the ridge
+        low, high = 0 if low < value / FAR else low, inf if high > value * FAR else high
+    return min(ends[0], low), max(ends[1], high)
+
+
 def _on_its_scale(declared: Parameter, value: float, reach: float) -> tuple[float, float]:
     """`value` plus and minus `reach`, carried by the delta method to a log or logit scale."""
     width = declared.high - declared.low
-    if isinstance(declared, Range) and declared.log and declared.low >= 0:
+    if _is_scale(declared):
         if reach > value:
             # The likelihood is then a long ridge, and its curvature at one point says nothing of
             # where the ridge ends.

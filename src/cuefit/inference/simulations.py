@@ -190,11 +190,11 @@ def _simulated(common: _Common, task: _Task) -> Iterator[_Dataset]:
 
 
 def _refitted(
-    candidate: Candidate, datasets: Sequence[_Dataset], settings: Settings
+    candidate: Candidate, datasets: Sequence[_Dataset], settings: Settings, intervals: bool
 ) -> list[Entry]:
     designs = [each.designs[candidate.model.memory] for each in datasets]
     cases = [
-        cases_of(design, each.answers, settings, predict=False)
+        cases_of(design, each.answers, settings, predict=False, intervals=intervals)
         for design, each in zip(designs, datasets, strict=True)
     ]
     solutions = iter(solve(candidate, [case for own in cases for case in own.values()]))
@@ -210,11 +210,11 @@ def _run(common: _Common, task: _Task) -> tuple[Rows, Rows]:
     # The generating model comes first, so that workers compile different models side by side.
     for position in np.roll(np.arange(len(common.candidates)), -task.generating).tolist():
         candidate = common.candidates[position]
-        for each, entry in zip(
-            datasets, _refitted(candidate, datasets, common.settings), strict=True
-        ):
+        own = position == task.generating and task.length == 1
+        refitted = _refitted(candidate, datasets, common.settings, intervals=own)
+        for each, entry in zip(datasets, refitted, strict=True):
             fits.append(each.keys | {"model": candidate.name} | _BLANK | fit_row(entry))
-            if position == task.generating and task.length == 1:
+            if own:
                 estimates += _estimates(each, entry)
     return fits, estimates
 

@@ -124,7 +124,8 @@ def _uncertainty(fits: Fits) -> str:
         how = ", widened by the root of WSSD per degree of freedom where that exceeds 1"
     return (
         "Standard errors and 95% Wald intervals come from the curvature at the optimum, on a log "
-        f"or logit scale where a parameter's range calls for one{how}."
+        f"or logit scale where a parameter's range calls for one{how}. Where a parameter was "
+        "poorly determined, they were widened to the ends of its profile likelihood."
     )
 
 

@@ -76,7 +76,8 @@ def sample(
 def _plan(source: Any, models: Models, options: dict[str, Any]) -> Plan:
     """With the likelihood as its objective: WSSD is none."""
     if not isinstance(source, Plan):
-        source = make_plan(source, models, **options | {"objective": "likelihood"})
+        options["objective"] = "likelihood"
+        source = make_plan(source, models, **options)
     elif models or options:
         raise InputError("A plan has its models and options. Give changes to read_analysis.")
     if not cases_of(source, source.candidates[0]):

@@ -24,7 +24,8 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     cuefit.check_folder(arguments.out, "sample")
-    changes = given(arguments, cuefit.Reading, cuefit.Settings) | {"objective": "likelihood"}
+    changes = given(arguments, cuefit.Reading, cuefit.Settings)
+    changes["objective"] = "likelihood"  # now, as --fix may name the parameters that it adds
     plan = cuefit.read_analysis(arguments.analysis, own_models(arguments), **changes)
     with progress(f"Sampling {', '.join(each.name for each in plan.candidates)}") as update:
         posterior = cuefit.bayes.sample(

@@ -6,7 +6,10 @@ import sys
 
 import jax.numpy as jnp
 import numpy as np
+import pandas as pd
+import pytest
 
+import cuefit
 from cuefit.fitting.traces import traced
 from cuefit.models.exemplar_classification import gcm
 
@@ -39,3 +42,17 @@ def test_traces_are_kept_per_option_and_never_for_a_users_code(tmp_path):
         traced(tmp_path, key, jnp.sin, (np.ones(2),))
     assert len(list(tmp_path.iterdir())) == 2
     assert traced(tmp_path, lambda p, x: x, jnp.sin, (np.ones(2),)) is jnp.sin
+
+
+def test_a_variable_that_a_unit_reads_may_change_between_fits():
+    size = [1.0]
+    gain = cuefit.Range(0, typical=(0.2, 5), log=True, unit=lambda s, p: size[0] + 0 * s.rt)
+
+    @cuefit.model(task="estimation", memory="none", parameters={"gain": gain})
+    def proportional(p, x):
+        return p["gain"] * x.probes[:, 0]
+
+    trials = pd.DataFrame({"x": [1, 2, 3, 4], "y": [2.0, 4.0, 6.0, 8.0]})
+    for size[0] in (1.0, 3.0):
+        fits = cuefit.fit(trials, proportional, features="x", response="y")
+        assert fits.parameters["value"][0] == pytest.approx(2)

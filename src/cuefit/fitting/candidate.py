@@ -63,8 +63,9 @@ class Candidate:
 
     @cached_property
     def code(self) -> Hashable:
-        """Names the compiled program, which holds any outer variable that the model reads."""
-        return self.model.predict, Fingerprints()(self.model.predict), self.objective
+        """Names the compiled program, which holds outer variables of the model and its units."""
+        model = self.model
+        return model.predict, Fingerprints()((model.predict, model.parameters)), self.objective
 
     def layout(self, levels: Sequence[Level]) -> Layout:
         key = tuple(tuple(level.items()) for level in levels)

@@ -14,9 +14,10 @@ from cuefit.fitting.exact import is_exact
 from cuefit.fitting.uncertainty import allowance
 from cuefit.models.parameters import Array, Scales
 
-WEAK, OPEN, FLAT = 0.15, 0.25, 2.0
+WEAK, OPEN, FLAT = 0.05, 0.25, 2.0
 """Standard errors of a coordinate. A fit with an open one has all its weak ones followed."""
-STEPS = (0.5, 1, 2, 4)
+STEPS = (1, 1, 2, 4, 7)
+"""Each in units of three standard errors, but of 0.5 at most."""
 EVALUATIONS, TOLERANCE = 20, 0.1
 
 
@@ -48,12 +49,17 @@ def _followed(batch: Batch, points: Array, errors: Array) -> Iterator[tuple[Arra
         if not len(case):
             return
         held, (low, high) = np.arange(points.shape[1]) == slot[:, None], batch.box[:, case]
-        start = (start + held * sign[:, None] * step).clip(low, high)
+        move = sign * step * np.minimum(3 * errors[case, slot], 0.5)
+        start = (start + held * move[:, None]).clip(low, high)
         reached, loss, _ = batch.descend(case, start, EVALUATIONS, TOLERANCE, held=held)
         # On this scale a ridge ends at 1, and rises about evenly on the way.
         risen = np.sqrt(((loss - least[case]) / allowed[case]).clip(0))
-        share = np.where(risen < 1, 1, (1 - rise) / (risen - rise))
-        yield case, at + share[:, None] * (reached - at)
+        if (past := risen >= 1).any():
+            ends = at + ((1 - rise) / (risen - rise))[:, None] * (reached - at)
+            reached[past] = batch.descend(
+                case[past], ends[past], EVALUATIONS, TOLERANCE, held=held[past]
+            ).points
+        yield case, reached
         going = (risen < 1) & ((low < start) & (start < high))[held]
         case, slot, sign, rise = case[going], slot[going], sign[going], risen[going]
         at = start = reached[going]

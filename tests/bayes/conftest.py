@@ -21,9 +21,11 @@ def _in_64_bits(request):
 def hierarchy_of():
     """A hierarchy of simulated trials. It has no starting fits, so that nothing is compiled."""
 
-    def build(model, scale=1.0, prior=None, prior_spread=None, **options):
+    def build(model, scale=1.0, shift=0, prior=None, prior_spread=None, **options):
         rng = np.random.default_rng(0)
-        trials = pd.DataFrame(rng.integers(4, size=(48, 3)) * scale, columns=["x", "y", "z"])
+        trials = pd.DataFrame(
+            rng.integers(4, size=(48, 3)) * scale + shift, columns=["x", "y", "z"]
+        )
         trials["who"], trials["block"] = np.arange(48) // 12, np.arange(48) % 2
         trials["arm"] = np.where(trials["who"] < 2, "old", "young")
         trials["rt"] = rng.uniform(400, 1100, 48)

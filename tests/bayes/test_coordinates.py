@@ -87,6 +87,24 @@ def test_a_blends_rule_is_expected_to_vary_as_the_responses_do(hierarchy_of):
     assert np.sqrt(estimates.var(1).mean()) == pytest.approx(answers.std(), rel=0.2)
 
 
+@pytest.mark.parametrize(
+    ("model", "name"), [("regression", "intercept"), ("bound-linear", "offset")]
+)
+def test_loose_bounds_leave_an_intercept_its_wide_prior(hierarchy_of, model, name):
+    free, bounded = (
+        drawn(hierarchy_of(model, shift=200, **settings))[name]
+        for settings in ({}, {"bounds": {name: (-1e5, 1e5)}})
+    )
+    assert (
+        bounded.quantile(0.025) < free.quantile(0.1) < free.quantile(0.9) < bounded.quantile(0.975)
+    )
+
+
+def test_a_prior_on_an_upper_cutoff_may_reach_below_the_mean_stimulus(hierarchy_of):
+    values = drawn(hierarchy_of("bound-interval[x]", prior="upper=0.5..3"), 5000)["upper"]
+    assert list(values.quantile([0.025, 0.975])) == pytest.approx([0.5, 3], abs=0.1)
+
+
 def test_bounds_on_a_similarity_hold_however_steep_they_are(hierarchy_of):
     values = drawn(hierarchy_of("exemplar", scale=1000, bounds="s_x=0..0.1"))["s_x"]
     assert 0.09 < values.min() < values.max() < 0.1
@@ -116,7 +134,7 @@ def test_a_users_prior_holds_95_percent_in_the_models_units(hierarchy_of, model,
 @pytest.mark.parametrize(
     ("model", "prior", "message"),
     [
-        ("rulex-j", "alpha=0..0.5", "reaches a limit"),
+        ("rulex-j", "alpha=0..0.5", "reaches a limit.*inside 0..1"),
         ("gcm", "c=-1..2", "reaches a limit"),
         ("gcm", "w_*=0.2..0.4", "one of them only"),
         ("bound-linear", "direction_x=0..0.5", "takes no --prior"),

@@ -28,6 +28,12 @@ def test_with_by_every_parameter_has_conditions(hierarchy_of):
     np.testing.assert_allclose(effects.draws, typical.draws[:, 3:] - typical.draws[:, :3])
 
 
+def test_a_fixed_parameter_has_no_effect_of_condition(hierarchy_of):
+    hierarchy = hierarchy_of("regression", features="x", by="block", fix="sigma=2")
+    effects = quantities.effects(quantities.typical(hierarchy, np.arange(4.0)[None]))
+    assert list(effects.about["parameter"]) == ["intercept", "b_x"]
+
+
 def test_the_spread_of_a_linear_parameter_is_its_sd(hierarchy_of):
     hierarchy = hierarchy_of("regression", features="x")
     mean, sd = np.zeros((1, 3)), np.array([[0.1, -0.4, 0.1]])

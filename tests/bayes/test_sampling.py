@@ -10,7 +10,9 @@ from scipy.special import expit
 from scipy.stats import norm
 
 import cuefit
+from cuefit.bayes.sampling import hierarchies_of
 from cuefit.cli.main import main
+from cuefit.fitting.runtime import numerics
 
 FIRST, TOTAL = np.array([9, 14, 3, 1, 6]), np.array([10, 20, 12, 1, 8])
 
@@ -79,6 +81,8 @@ def test_arviz_opens_the_draws_and_agrees(guessed, tmp_path):
     ours = guessed.group.iloc[0]
     for column in ("mean", "ess_bulk"):
         assert table.loc["typical[bias_A]", column] == pytest.approx(ours[column], rel=1e-3)
+    rows = draws.log_likelihood["trial"].to_numpy()
+    assert list(guesses()["who"][rows]) == list(draws.log_likelihood["participant"].to_numpy())
     theirs = arviz.loo(draws, var_name="response", reff=1.0, pointwise=True)
     np.testing.assert_allclose(
         theirs.pareto_k, guessed.trials.query("model == 'biased-guessing'")["pareto_k"], atol=0.001
@@ -100,6 +104,7 @@ def test_the_command_says_first_that_it_has_not_converged(guessed, tmp_path, cap
     assert capsys.readouterr().out.startswith("NOT CONVERGED")
     page = (out / "report.html").read_text(encoding="utf-8")
     assert page.index("NOT CONVERGED") < page.index("<table")
+    assert 'participant = "who"' in (out / "settings.toml").read_text()
     assert not pd.read_csv(out / "diagnostics.csv")["converged"][0]
 
 
@@ -149,6 +154,17 @@ def test_effects_within_and_between_people_are_those_of_t_tests():
     np.testing.assert_allclose(own, gain.ravel(), atol=0.15)
     ticks = cuefit.report.plot_posterior(posterior, "shift").get_xticklabels()
     assert r"<b>\$x\$" in [tick.get_text() for tick in ticks]
+
+
+def test_a_default_prior_that_the_data_contradict_is_refused():
+    trials = pd.DataFrame(np.indices((5, 9)).reshape(2, -1).T, columns=["who", "x"])
+    trials["y"] = np.random.default_rng(0).normal(500 + 20 * trials["who"] + trials["x"])
+    plan = cuefit.make_plan(trials, line, features="x", response="y", participant="who")
+    with pytest.raises(cuefit.InputError, match=r"estimates of shift \(median 54\d\)"):
+        cuefit.bayes.sample(plan)
+    with numerics():
+        (wide,) = hierarchies_of(plan, cuefit.bayes.Sampling(prior="shift=4..396"))
+    assert list(wide.population.prior_spread) == pytest.approx([1, 10, 1], rel=1e-3)
 
 
 def test_a_walk_is_sampled_by_choices_and_their_times():

@@ -1,26 +1,20 @@
-"""One set of unbounded coordinates, and one set of scales, for everyone in a group."""
+"""One set of unbounded coordinates for everyone in a group."""
 
-from collections import ChainMap
-from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import partial
+from collections.abc import Hashable, Sequence
 from itertools import pairwise, product
-from typing import Any
 
 import numpy as np
 from scipy.special import ndtri
 
+from cuefit.bayes.frames import Priors
 from cuefit.bayes.links import Intervals, Link, Signs, Simplex, Sphere
 from cuefit.errors import InputError
-from cuefit.fitting.candidate import Candidate
-from cuefit.fitting.constraints import Level, Slot, setting_for
+from cuefit.fitting.constraints import Slot, setting_for
 from cuefit.fitting.layout import Layout
 from cuefit.models.parameters import (
     Array,
     Direction,
-    Hook,
     Parameter,
-    Range,
     Scales,
     Shares,
     Sign,
@@ -30,78 +24,6 @@ from cuefit.models.parameters import (
 
 MOST_SIGNS = 6
 """The likelihood is summed over every combination of the signs."""
-
-Priors = Mapping[str, tuple[float, float]]
-
-
-def pooled(each: Sequence[Scales]) -> Scales:
-    """The sizes of the whole group's data, so that a coordinate means the same for everyone."""
-    stacked = Scales(*map(np.stack, zip(*each, strict=True)))
-    return Scales(*(sizes.mean(0) for sizes in stacked))._replace(
-        spread=np.sqrt((stacked.spread**2).mean(0) + 4 * stacked.center.var(0)),
-        response_spread=np.sqrt(
-            (stacked.response_spread**2).mean(0) + stacked.response_center.var(0)
-        ),
-        resolution=stacked.resolution.min(0),
-    )
-
-
-@dataclass(frozen=True)
-class _Steady:
-    """A hook that sees `held` at typical values. Equal ones share compiled code."""
-
-    hook: Hook
-    held: tuple[str, ...]
-    signature: Hashable
-    layout: Layout = field(compare=False)
-
-    def __call__(self, scales: Scales, p: Any) -> Array:
-        reference = self.layout.reference(scales)
-        return self.hook(scales, ChainMap({name: reference[name] for name in self.held}, p))
-
-
-def layout_for(candidate: Candidate, levels: Sequence[Level], priors: Priors) -> Layout:
-    """The fit's layout, with each number in a unit that depends on no other number.
-
-    The search may move a product, such as `alpha * b`, but it is `b` that has a population. A
-    parameter with a user's prior depends on nothing, so that the prior holds in its own units.
-    """
-    usual, settings = candidate.layout(levels), candidate.settings
-    parameters = {name: block.declared for name, block in usual.blocks.items()}
-    # Shares and directions say which features' scales count, so units go on following them.
-    numbers = tuple(name for name, block in usual.blocks.items() if not block.grouped)
-    everything = (*usual.blocks, *(f"size_{name}" for name in usual.blocks))
-    steady = partial(_Steady, signature=usual.signature, layout=usual)
-    for name, block in usual.blocks.items():
-        declared = block.declared
-        if isinstance(declared, Range):
-            declared = parameters[name] = replace(
-                declared, unit=declared.prior_unit or declared.unit
-            )
-        named = [s for row in block.slots for s in row if setting_for(priors, s.name, s.member)]
-        named = [slot for slot in named if slot.free]
-        if named and isinstance(declared, Direction | Sign):
-            raise InputError(f"{named[0].name} takes no --prior. Use --fix or --bounds for it.")
-        if named and isinstance(declared, Shares):
-            if sum(slot.high for slot in {s.member: s for s in named}.values()) > 1:
-                raise InputError(
-                    f"The shares {name}_* sum to 1: give --prior for one of them only, "
-                    "or add --bounds whose upper ends sum to at most 1."
-                )
-            # Bounds make a share a number of its own, and leave the rest to the others.
-            left = 1 - sum(slot.fixed or 0 for slot in block.slots[0]) - 1e-12
-            bounds = {s.member: (0.0, left) for s in named if not s.bounded}
-            settings = replace(settings, bounds=settings.bounds | bounds)
-        elif named and not block.bounded.any():
-            hooks: dict[str, Any] = {
-                kind: steady(hook, everything)
-                for kind in ("unit", "origin")
-                if (hook := getattr(declared, kind, None))
-            }
-            parameters[name] = replace(declared, **hooks)
-        elif isinstance(declared, Range | Shares) and declared.unit:
-            parameters[name] = replace(declared, unit=steady(declared.unit, numbers))
-    return Layout(parameters, candidate.features, candidate.labels, settings, levels)
 
 
 class Coordinates:
@@ -204,10 +126,15 @@ class Coordinates:
                 if not np.isfinite(last - first):
                     raise InputError(
                         f"The prior of {slot.name}, {ends[0]:g}..{ends[1]:g}, reaches a limit of "
-                        "that parameter. Give a range inside its limits."
+                        f"that parameter. Give a range inside {self._limits(i)}."
                     )
                 mean[i], sd[i] = (first + last) / 2, abs(last - first) / (2 * ndtri(0.975))
         return mean, sd
+
+    def _limits(self, axis: int) -> str:
+        far = np.outer([-1e3, 1e3], np.arange(len(self.axes)) == axis)
+        ends = self.flat(far)[:, self.layout.names.index(self.axes[axis].slot)]
+        return "{:.3g}..{:.3g}".format(*np.sort(ends))
 
     def _coordinate(self, slot: Slot, value: float) -> Array:
         name, _ = self.layout.where[slot.member]

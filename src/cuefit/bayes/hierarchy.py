@@ -13,7 +13,8 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from cuefit.bayes.coordinates import Coordinates, layout_for, pooled
+from cuefit.bayes.coordinates import Coordinates
+from cuefit.bayes.frames import layout_for, pooled
 from cuefit.bayes.settings import Sampling
 from cuefit.fitting.candidate import Candidate, Case, Problem
 from cuefit.fitting.constraints import setting_for
@@ -97,7 +98,7 @@ class Hierarchy:
             )
             for i, (group, (design, *_)) in enumerate(cases.items())
         ]
-        self.layout = layout_for(candidate, levels, options.prior)
+        self.layout = layout_for(candidate, levels, scales, options.prior)
         estimates = [self._widened(u, fit) for u, fit in zip(self.units, fits, strict=True)]
         self.coordinates = Coordinates(self.layout, scales, estimates)
         self.names = [candidate.layout(unit.design.levels).names for unit in self.units]
@@ -158,22 +159,25 @@ class Hierarchy:
 
     def _population(self, options: Sampling) -> tuple[Population, list[str]]:
         axes = self.coordinates.axes * len(self.parts)
+        mean, sd = (
+            np.tile(each, len(self.parts)) for each in self.coordinates.prior(options.prior)
+        )
         effects: list[tuple[Array, str, float]] = []
         for member, family in dict.fromkeys((a.member, a.family) for a in axes if a.family):
             own = np.array([axis.member == member for axis in axes])
             spread = setting_for(options.prior_spread, *self._names_of(family)) or 1.0
+            spread *= max(sd[own].max(), 1)  # a user's wide prior says that the default is narrow
             effects.append((own, family, spread))
             if (self.seen[:, own].sum(1) > 1).any():
                 effects += [(row, f"{family} by condition", spread) for row in np.diag(own)[own]]
         spreads = {family: spread for _, family, spread in effects}
         # The geometry suits any SD of an earlier effect, and these SDs may well be near 0.
         effects.sort(key=lambda effect: not effect[1].endswith(" by condition"))
-        mean, sd = self.coordinates.prior(options.prior)
         population = Population(
             np.array([row for row, *_ in effects], float).reshape(len(effects), len(axes)).T,
             np.array([list(spreads).index(family) for _, family, _ in effects], int),
-            np.tile(mean, len(self.parts)),
-            np.tile(sd, len(self.parts)),
+            mean,
+            sd,
             np.array(list(spreads.values())),
         )
         return population, list(spreads)

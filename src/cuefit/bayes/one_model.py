@@ -134,9 +134,12 @@ def _tree(
     if log_likelihood is not None:
         times = np.diff(np.r_[0, trials["n"].cumsum().round()]).astype(int)
         repeated = np.repeat(log_likelihood, times, axis=1)
-        groups["log_likelihood"] = variable(repeated, "trial", np.arange(times.sum())).to_dataset(
-            name="response"
+        own = trials.loc[trials.index.repeat(times)]
+        labelled = variable(repeated, "observation", np.arange(len(own))).assign_coords(
+            trial=("observation", own["trial"].to_numpy()),
+            participant=("observation", own["participant"].to_numpy(str)),
         )
+        groups["log_likelihood"] = labelled.to_dataset(name="response")
     return xr.DataTree.from_dict(groups)
 
 

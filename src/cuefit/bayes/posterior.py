@@ -117,6 +117,8 @@ class Posterior:
             notes.append("RTs were trimmed, but the likelihood expects them all.")
         if self.plan.settings.cross_validate:
             notes.append("LOO takes the place of the analysis's cross-validation.")
+        if self.participants["participant"].nunique() == 1:
+            notes.append("With one participant, the group's figures come largely from the prior.")
         if self.absent:
             notes.append(f"Left out, having no trials to fit: {', '.join(self.absent)}.")
         if excluded := self.plan.study.exclusions["n"].sum():
@@ -153,8 +155,11 @@ class Posterior:
             tree.to_netcdf(folder / name, engine="h5netcdf")
         settings = self.plan.settings.given()
         per_model = {name: each.given() for name, each in settings.pop("per_model", {}).items()}
+        given = self.plan.study.reading.given().items()
+        reading = {name: "a data frame" if hasattr(v, "columns") else v for name, v in given}
         record = {
             "sampling": self.sampling.given(),
+            "data": reading,
             "fit": settings,
             "models": per_model,
             "checksums": {Path(name).name: sha for name, sha in self.plan.study.sources.items()},

@@ -80,7 +80,7 @@ def spread(hierarchy: Hierarchy, mean: Array, sd: Array) -> Quantities:
 
 
 def effects(of: Quantities) -> Quantities:
-    """The differences between a parameter's typical values in two conditions."""
+    """The differences between a parameter's typical values in two conditions, if it is free."""
     rows, pairs = [], []
     for parameter, own in of.about.groupby("parameter", sort=False):
         for first, second in combinations(own.index, 2):
@@ -89,7 +89,10 @@ def effects(of: Quantities) -> Quantities:
                 pairs.append((first, second))
     before, after = np.array(pairs, int).reshape(-1, 2).T
     about = pd.DataFrame(rows, columns=["parameter", "condition", "minus"], dtype=object)
-    return Quantities(about, of.draws[:, after] - of.draws[:, before])
+    draws = of.draws[:, after] - of.draws[:, before]
+    return Quantities(about, draws).where(
+        abs(draws).max(0) > 1e-12 * abs(of.draws[:, after]).max(0)
+    )
 
 
 def individual(hierarchy: Hierarchy, people: Sequence[Person]) -> Quantities:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from cuefit.bayes.conflicts import check_priors
 from cuefit.bayes.hierarchy import Hierarchy, cases_of
 from cuefit.bayes.posterior import Posterior
 from cuefit.bayes.settings import Sampling
@@ -98,15 +99,17 @@ def hierarchies_of(plan: Plan, sampling: Sampling) -> list[Hierarchy]:
     ]
     members = [slot.member for slot in free]
     _check_names(sampling.prior, [*members, *(slot.name for slot in free)])
-    _check_names(sampling.prior_spread, members)
+    _check_names(sampling.prior_spread, [slot.member for slot in free if slot.moves])
     numbered = [(position, case) for position, each in enumerate(cases) for case in each]
     # The fits are only starts, so they need not be sure to beat each nested model.
     rough = [replace(each, model=replace(each.model, nests=())) for each in plan.candidates]
     fits = iter(solve_all(rough, numbered))
-    return [
-        Hierarchy(plan, candidate, [next(fits) for _ in each], sampling)
-        for candidate, each in zip(plan.candidates, cases, strict=True)
-    ]
+    hierarchies = []
+    for candidate, each in zip(plan.candidates, cases, strict=True):
+        own = [next(fits) for _ in each]
+        hierarchies.append(Hierarchy(plan, candidate, own, sampling))
+        check_priors(hierarchies[-1], own, sampling.prior)
+    return hierarchies
 
 
 def _check_names(patterns: Iterable[str], known: Sequence[str]) -> None:

@@ -65,6 +65,9 @@ def plot_predictive(
         ax.set_xlabel(f"{'Trials, binned' if binned else 'Stimuli,'} in order of prediction")
         ax.set_ylabel(plain(first["measure"].replace("mean_rt", "mean RT")))
         ax.set_title(plain(", ".join(filter(None, first[["model", "participant", "condition"]]))))
+        bottom, top = ax.get_ylim()
+        ax.set_ylim(top=top + 0.12 * len(handles) * (top - bottom))  # room for the legend
+        ax.set_yticks([tick for tick in ax.get_yticks() if bottom <= tick <= top])
         legend(ax, handles, loc="upper left")
     return ax
 
@@ -87,7 +90,8 @@ def plot_posterior(
             ax.plot(x, own["median"], "o", color=INK, ms=2)
             middles.append(start + 0.5)
             start += 1.15
-        ax.set_xticks(middles, [plain(name) or "participants" for name in typical["condition"]])
+        names = [plain(name) or "participants" for name in typical["condition"]]
+        ax.set_xticks(middles, names, rotation=90 * (len(names) * max(map(len, names)) > 24))
         ax.set_title(plain(parameter))
         if people["high"].max() > 100 * people["low"].min() > 0 and people["high"].max() > 1:
             ax.set_yscale("log")
@@ -150,4 +154,6 @@ def write_posterior(posterior: "Posterior", path: str | PathLike[str]) -> None:
         Section("Prediction", [Table(loo, scores, digits=1), *posterior.notes()]),
         *(_model_section(posterior, model) for model in posterior.models),
     ]
-    write_page(path, "Hierarchical fit", sections, lead=posterior.headline)
+    write_page(
+        path, "Hierarchical fit", sections, lead=posterior.headline, alarm=not posterior.converged
+    )

@@ -60,7 +60,11 @@ class Section:
 
 
 def write_page(
-    path: str | PathLike[str], title: str, sections: Sequence[Section], lead: str = ""
+    path: str | PathLike[str],
+    title: str,
+    sections: Sequence[Section],
+    lead: str = "",
+    alarm: bool = False,
 ) -> None:
     """Write a page that needs no other file and runs no script. `lead` is its main finding."""
     templates = Environment(
@@ -73,6 +77,7 @@ def write_page(
     html = templates.get_template("page.html").render(
         title=title,
         lead=lead,
+        alarm=alarm,
         sections=[(each.title, [_shown(block) for block in each.blocks]) for each in sections],
         version=version("cuefit"),
     )

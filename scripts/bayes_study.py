@@ -81,7 +81,7 @@ def _from_prior(source: Hierarchy, rng: np.random.Generator) -> tuple[np.ndarray
     return np.r_[mean, sd], np.array(labels)[answers.astype(int)] if labels else answers
 
 
-@patch("cuefit.bayes.chains.RETRIES", 0)
+@patch("cuefit.bayes.chains.SHORTEST", 1)
 def calibration(model: str = "bound-1d[x]", count: str = "100") -> None:
     """Where the truth falls among the draws, for populations drawn from the default priors.
 

@@ -29,8 +29,8 @@ STRIDE = 25
 """Steps of one chain between two looks at progress, or at an interruption."""
 MORE, MOST = 50, 2000
 """Draws per chain: the fewest added at a time, and the most in all."""
-RETRIES = 4
-"""How often the step may be shortened because of divergences."""
+SHORTEST = 1 / 16
+"""The share of its tuned size down to which divergences shorten the step."""
 
 
 class Draws(NamedTuple):
@@ -202,7 +202,8 @@ class Sampler:
 
     def _kept(self, chains: list[_Chain], geometry: Geometry) -> Iterator[Draws]:
         """Whenever too many transitions have diverged, the step is shortened."""
-        wanted, most, retries = self.options.first_draws, self.options.draws or MOST, RETRIES
+        wanted, most = self.options.first_draws, self.options.draws or MOST
+        shortest = SHORTEST * chains[0].step_size
         strides: list[Draws] = []
         while True:
             made = sum(map(_length, strides))
@@ -211,8 +212,7 @@ class Sampler:
             made = sum(map(_length, strides))
             divergences = sum(each.stats["diverging"].sum() for each in strides)
             needed = ceil(divergences / DIVERGENT / len(chains))
-            if needed > wanted and retries:
-                retries -= 1
+            if needed > wanted and chains[0].step_size > shortest:
                 for chain in chains:
                     chain.step_size *= 0.5 if made <= 2 * STRIDE else 0.7
                 if needed <= min(most, made + wanted):  # going on is quicker than beginning again

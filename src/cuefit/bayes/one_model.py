@@ -21,7 +21,7 @@ from cuefit.bayes.settings import Sampling
 from cuefit.data.study import Study
 from cuefit.models.parameters import Array
 
-PRIOR_DRAWS = 1000
+PRIOR_DRAWS = 1001  # odd, so that the median is exact
 
 
 class Sampled(NamedTuple):

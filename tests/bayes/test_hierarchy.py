@@ -153,6 +153,13 @@ def test_the_geometry_is_a_change_of_variables(hierarchy_of):
     assert gap == pytest.approx(other_gap)
     np.testing.assert_allclose(geometry.vector(state, population), points[0], atol=1e-9)
 
+    def summed(x):
+        return geometry.state(x, population)[0].e.sum()
+
+    backwards = jax.jit(jax.grad(summed))
+    np.testing.assert_allclose(backwards(points[0]), jax.jit(jax.jacfwd(summed))(points[0]))
+    assert "lapack" not in backwards.lower(points[0]).as_text()  # which deadlocks on large batches
+
     at = rng.normal(size=(30, 2, size))
     gradient = quadratics.slope - (quadratics.curvature @ at[..., None])[..., 0]
     recovered = fit_quadratics(at, gradient, np.ones((2, size), bool))

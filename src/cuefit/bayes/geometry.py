@@ -13,9 +13,9 @@ typical SDs, which mixes as well as doing so at every step and spares a Cholesky
 from collections.abc import Callable
 from typing import NamedTuple
 
+import jax
 import jax.numpy as jnp
 import numpy as np
-from jax.scipy.linalg import solve_triangular
 
 from cuefit.bayes.hierarchy import Population
 from cuefit.models.parameters import Array, namespace
@@ -86,7 +86,7 @@ class Geometry(NamedTuple):
         size = self.size + jnp.concatenate([standard, level]) @ self.funnel
         rows, pull, root = self.conditional(mean, sd[population.family])
         shifted = pull + root * jnp.exp(size) * z.reshape(size.shape)
-        e = solve_triangular(rows, shifted[..., None], lower=True)[..., 0]
+        e = _solve_lower(rows, shifted)
         volume = jnp.log(error).sum() + jnp.log(jnp.cosh(self.stretch * for_sd)).sum()
         return State(mean, sd, e), volume + (size - jnp.log(root)).sum()
 
@@ -110,6 +110,31 @@ class Geometry(NamedTuple):
         rows = np.eye(len(sd)) + sd[:, None] * sd * self.curvature
         root = namespace(rows).sqrt(1 + sd**2 * self.curvature.diagonal(0, 1, 2))
         return rows, sd * (self.pull - self.coupling @ mean), root
+
+
+def _solve_lower(rows: Array, right: Array) -> Array:
+    """Everyone's triangular system, by substitution.
+
+    JAX's own solver hands a large batch to the threads that the chains occupy, and waits for ever.
+    """
+    if not right.size:
+        return right
+
+    def substitute(matrices: Array, right: Array, reverse: bool) -> Array:
+        def step(left: Array, each: tuple[Array, Array]) -> tuple[Array, Array]:
+            j, column = each
+            unknown = left[j] / column[j]
+            return left - column * unknown, unknown
+
+        columns = (jnp.arange(right.shape[1]), matrices.T)
+        return jax.lax.scan(step, right.T, columns, reverse=reverse)[1].T
+
+    return jax.lax.custom_linear_solve(
+        lambda e: (rows * e[:, None]).sum(-1),
+        right,
+        lambda _, right: substitute(rows, right, reverse=False),
+        lambda _, right: substitute(rows.mT, right, reverse=True),
+    )
 
 
 def fit_quadratics(at: Array, gradient: Array, seen: Array) -> Quadratics:

@@ -41,6 +41,8 @@ def studies() -> Iterator[tuple[str, cuefit.Plan | cuefit.Fits, dict[str, Any]]]
         yield "N&S, ranges", speeded_plan(model), ranges
     for model in RT_MODELS.split(","):
         yield "N&S, their fits", speeded_fits(model), {}
+    joint = COLOURS["exemplar-rw"] | {"residual_sd": (50, 120), "lapse": (0.005, 0.03)}
+    yield "N&S, joint likelihood", speeded_plan("exemplar-rw", objective="likelihood"), joint
 
 
 def bootstrapped(
@@ -74,7 +76,7 @@ if __name__ == "__main__":
         if not refits:
             found = cuefit.inference.recover(source, simulations=count, lengths="1", ranges=ranges)
             estimates = found.estimates
-        elif source is plan:
+        elif source is plan and not plan.settings.objective:
             estimates = bootstrapped(plan, ranges, count, refits)
         else:
             continue

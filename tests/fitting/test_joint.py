@@ -57,6 +57,19 @@ def test_recovers_the_parameters(fits):
     assert fits.table.loc[0, ["n", "n_parameters", "flags"]].tolist() == [3400, 8, ""]
 
 
+def test_a_criterions_interval_reaches_beyond_its_cell():
+    people = cuefit.simulate(
+        colours(3400), "exemplar-rw", participants=6, fix=TRUTH, **COLUMNS, **JOINT
+    )
+    fits = cuefit.fit(people.study, "exemplar-rw", **JOINT)
+    found = fits.parameters.query("parameter == 'criterion_b'")
+    own_cell = 2 * 1.96 * found["se"]  # blank where the interval is over twice as wide
+    assert not (found["high"] - found["low"] < 1.3 * own_cell).all()
+    assert (
+        (found["low"] < TRUTH["criterion_b"]) & (found["high"] > TRUTH["criterion_b"])
+    ).sum() > 4
+
+
 def test_many_more_starts_find_nothing_better(simulated, fits):
     wide = cuefit.fit(simulated.study, "exemplar-rw", starts=8, seed=5, **JOINT)
     assert fits.table["log_likelihood"][0] > wide.table["log_likelihood"][0] - 0.01

@@ -37,7 +37,7 @@ class Optimum(NamedTuple):
 
 def search_criteria(batch: Batch, nested: Sequence[Sequence[Values]]) -> search.Found:
     """As `search.search`, which it leaves a model to if no declared criterion is free."""
-    criteria = _moving(batch, JOINT_CRITERION)
+    criteria = moving_coordinates(batch, JOINT_CRITERION)
     if not len(criteria):
         return search.search(batch, nested)
 
@@ -64,7 +64,7 @@ def search_criteria(batch: Batch, nested: Sequence[Sequence[Values]]) -> search.
     return search.finish(batch, _onto_kinks(best()[:, 0], criteria), np.ones(len(batch), bool))
 
 
-def _moving(batch: Batch, declared: Parameter) -> Array:
+def moving_coordinates(batch: Batch, declared: Parameter) -> Array:
     """The coordinates of the free parameters that were declared so."""
     blocks = [block for block in batch.layout.blocks.values() if block.declared == declared]
     slots = np.unique([slot for block in blocks for slot in block.index.flat]).astype(int)
@@ -169,7 +169,7 @@ class _Ridge:
 
         The density then has a bump every other step, and the RTs fit these in several ways.
         """
-        steps = _moving(self.batch, WALK["step_time"])
+        steps = moving_coordinates(self.batch, WALK["step_time"])
         values = self.batch.layout.decode(point, self.batch.problems[self.case].scales)
         if not len(steps) or (values["residual_sd"] > 2 * values.get("step_time", np.inf)).all():
             return []

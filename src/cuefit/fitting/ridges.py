@@ -11,11 +11,16 @@ import numpy as np
 
 from cuefit.fitting.batch import Batch
 from cuefit.fitting.exact import is_exact
+from cuefit.fitting.joint import JOINT_CRITERION
+from cuefit.fitting.joint_search import moving_coordinates
 from cuefit.fitting.uncertainty import allowance
 from cuefit.models.parameters import Array, Scales
 
 WEAK, OPEN, FLAT = 0.05, 0.25, 2.0
 """Standard errors of a coordinate. A fit with an open one has all its weak ones followed."""
+KINKED = 0.08
+"""The least error of a criterion of the joint likelihood. It is always followed, since the
+curvature between two whole criteria says nothing of the optima beyond them."""
 STEPS = (1, 1, 2, 4, 7)
 """Each in units of three standard errors, but of 0.5 at most."""
 EVALUATIONS, TOLERANCE = 20, 0.1
@@ -36,7 +41,9 @@ def ridge_ends(batch: Batch, points: Array, estimates: Array, errors: Array) -> 
 
 def _followed(batch: Batch, points: Array, errors: Array) -> Iterator[tuple[Array, Array]]:
     """At each step, the ridges that have not yet ended: their cases, and a point on each."""
-    wanted = np.array([case.intervals for case in batch.cases]) & (errors > OPEN).any(1)
+    kinked = np.isin(np.arange(points.shape[1]), moving_coordinates(batch, JOINT_CRITERION))
+    errors = np.maximum(errors, KINKED * kinked)
+    wanted = np.array([case.intervals for case in batch.cases]) & (kinked | (errors > OPEN)).any(1)
     if not wanted.any() or is_exact(batch):
         return
     least, allowed = batch.evaluate(np.arange(len(batch)), points), allowance(batch)

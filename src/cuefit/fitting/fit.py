@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -59,8 +60,10 @@ def run(
     study = plan.study
     if np.isnan(study.response).all():
         raise InputError("There are no responses to fit. Name their column with --response.")
+    refits = plan.settings.bootstrap or 0
+    planned = partial(cases_of, settings=plan.settings, intervals=not refits)
     wanted = [
-        (group, position, design, cases_of(design, design.answers, plan.settings) if design else {})
+        (group, position, design, planned(design, design.answers) if design else {})
         for group in range(len(study.groups))
         if group not in study.training_only
         for position, candidate in enumerate(plan.candidates)
@@ -69,7 +72,6 @@ def run(
     if plan.settings.cross_validate and all(len(own) < 2 for *_, own in wanted):
         raise InputError("One stimulus cannot be split into folds. Give --split-by trial.")
     cases = [(position, case) for _, position, _, own in wanted for case in own.values()]
-    refits = plan.settings.bootstrap or 0
     workers = Workers(executor, progress, checkpoint, after=refits * len(wanted))
     solutions = iter(solve_all(plan.candidates, cases, workers))
     ordered = [

@@ -91,7 +91,7 @@ def plot_posterior(
             middles.append(start + 0.5)
             start += 1.15
         names = [plain(name) or "participants" for name in typical["condition"]]
-        ax.set_xticks(middles, names, rotation=90 * (len(names) * max(map(len, names)) > 24))
+        ax.set_xticks(middles, names, rotation=30 * (len(names) * max(map(len, names)) > 24))
         ax.set_title(plain(parameter))
         if people["high"].max() > 100 * people["low"].min() > 0 and people["high"].max() > 1:
             ax.set_yscale("log")

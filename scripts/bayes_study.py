@@ -20,8 +20,8 @@ from cuefit.bayes.hierarchy import Hierarchy
 from cuefit.bayes.one_model import converge
 from cuefit.bayes.quantities import underlying
 from cuefit.bayes.sampling import hierarchies_of
-from cuefit.fitting.runtime import numerics
-from cuefit.fitting.simulation import Simulator
+from cuefit.engine.simulation import Simulator
+from cuefit.execution.runtime import numerics
 
 
 def speed(seed: str = "0") -> None:

@@ -10,8 +10,8 @@ from .data.reading import Reading as Reading
 from .data.study import Study as Study
 from .errors import InputError as InputError
 from .examples import example as example
+from .execution.cluster import cluster as cluster
 from .fitting.checker import check_model as check_model
-from .fitting.cluster import cluster as cluster
 from .fitting.curves import Curves as Curves
 from .fitting.curves import fit_curves as fit_curves
 from .fitting.fit import fit as fit

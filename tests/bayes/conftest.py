@@ -4,7 +4,7 @@ import pytest
 
 import cuefit
 from cuefit.bayes.hierarchy import Hierarchy, cases_of
-from cuefit.fitting.runtime import numerics
+from cuefit.execution.runtime import numerics
 
 
 @pytest.fixture(autouse=True)

@@ -12,7 +12,7 @@ from scipy.stats import norm
 import cuefit
 from cuefit.bayes.sampling import hierarchies_of
 from cuefit.cli.main import main
-from cuefit.fitting.runtime import numerics
+from cuefit.execution.runtime import numerics
 
 FIRST, TOTAL = np.array([9, 14, 3, 1, 6]), np.array([10, 20, 12, 1, 8])
 

@@ -115,7 +115,7 @@ def test_spss_value_labels_reveal_a_test_phase(tmp_path):
     labels = {"phase": {1: "training", 2: "test"}}
     pyreadstat.write_sav(frame, str(tmp_path / "a.sav"), variable_value_labels=labels)
     study = cuefit.read(tmp_path / "a.sav", feedback="crit", **XY)
-    assert "--train phase_label=training" in study.leak
+    assert "--train phase_label=training" in study.questions.get("train")
 
 
 def test_a_missing_extra_is_named(write, refusal, monkeypatch):

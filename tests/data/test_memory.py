@@ -17,16 +17,18 @@ TRIALS = pd.DataFrame(
 
 @pytest.mark.parametrize("options", [{}, {"fit_on": "block=2"}, {"where": "block=2"}])
 def test_answers_on_test_rows_would_leak(options):
-    leak = cuefit.read(TRIALS, **ROLES, **options).leak
+    leak = cuefit.read(TRIALS, **ROLES, **options).questions.get("train")
     assert "row 3, column 'Phase': 'transfer'" in leak
     assert "--train Phase=Training" in leak
 
 
 def test_fitting_stimuli_met_nowhere_else_would_leak():
     unnamed = TRIALS.drop(columns="Phase")
-    assert "row 4, column 'crit'" in cuefit.read(unnamed, fit_on="block=2", **ROLES).leak
-    assert cuefit.read(unnamed[:3], fit_on="block=2", **ROLES).leak is None
-    assert cuefit.read(unnamed, **ROLES).leak is None
+    assert "row 4, column 'crit'" in cuefit.read(unnamed, fit_on="block=2", **ROLES).questions.get(
+        "train"
+    )
+    assert cuefit.read(unnamed[:3], fit_on="block=2", **ROLES).questions.get("train") is None
+    assert cuefit.read(unnamed, **ROLES).questions.get("train") is None
 
 
 @pytest.mark.parametrize(
@@ -39,7 +41,7 @@ def test_fitting_stimuli_met_nowhere_else_would_leak():
 )
 def test_test_rows_that_stay_out_of_memory(frame, options, memory):
     study = cuefit.read(frame, **ROLES, **options)
-    assert study.leak is None
+    assert study.questions.get("train") is None
     assert study.trains.tolist() == [True, True, False, False]
     assert study.memory == memory
 

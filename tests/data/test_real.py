@@ -21,7 +21,7 @@ def test_seitz(real, refusal, excluded):
     options = {"features": "x1,x2", "response": "resp", "feedback": "value", "participant": "subj"}
     options |= {"where": "var=crit", "fit_on": "phase=test"}
     assert "--missing=-1" in refusal(path, **options)
-    assert "--train phase=train" in cuefit.read(path, missing=-1, **options).leak
+    assert "--train phase=train" in cuefit.read(path, missing=-1, **options).questions.get("train")
     study = cuefit.read(path, missing=-1, train="phase=train", **options)
     plain = pd.read_csv(path).query("var == 'crit' and phase == 'test' and resp != -1")
     assert (study.task, len(study.groups), study.trains.sum()) == ("estimation", 18, 404)

@@ -7,7 +7,7 @@ from scipy import stats
 from scipy.special import expit, logit
 
 import cuefit
-from cuefit.fitting import bootstrap
+from cuefit.fitting.intervals import bootstrap
 
 COLUMNS = ["se", "low", "high"]
 Z = stats.norm.ppf(0.975)

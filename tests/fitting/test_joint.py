@@ -5,9 +5,9 @@ import pytest
 from scipy import stats
 
 import cuefit
-from cuefit.fitting.candidate import Problem
-from cuefit.fitting.runtime import numerics
-from cuefit.fitting.simulation import Simulator
+from cuefit.engine.candidate import Problem
+from cuefit.engine.simulation import Simulator
+from cuefit.execution.runtime import numerics
 
 TRUTH = {
     **{"c": 1.5, "w_x": 0.6, "criterion_a": 3, "criterion_b": 4},

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 import cuefit
-from cuefit.fitting.traces import traced
+from cuefit.execution.traces import traced
 from cuefit.models.exemplar_classification import gcm
 
 SCRIPT = """

@@ -5,8 +5,8 @@ import jax.numpy as jnp
 import numpy as np
 from scipy.optimize import least_squares
 
-from cuefit.fitting.runtime import numerics
-from cuefit.fitting.solver import Limits, Quadratic, descend
+from cuefit.engine.solver import Limits, Quadratic, descend
+from cuefit.execution.runtime import numerics
 
 
 def residuals(theta, x, y, xp=np):

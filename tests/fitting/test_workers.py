@@ -17,8 +17,8 @@ import pytest
 
 import cuefit
 from cuefit.cli.main import main
-from cuefit.fitting import checkpoints, workers
-from cuefit.fitting.fingerprint import Fingerprints
+from cuefit.execution import checkpoints, workers
+from cuefit.execution.fingerprint import Fingerprints
 
 ANALYSIS = cuefit.example("judgments").with_suffix(".toml")
 MODELS = "mapping,unit-weight"
@@ -128,7 +128,7 @@ def test_a_worker_with_other_code_is_refused(dask, monkeypatch):
 
 def test_a_scheduler_that_does_not_answer_is_named(tmp_path, capsys, monkeypatch):
     pytest.importorskip("distributed")
-    monkeypatch.setattr("cuefit.fitting.cluster.TIMEOUT", 0.2)
+    monkeypatch.setattr("cuefit.execution.cluster.TIMEOUT", 0.2)
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
@@ -263,7 +263,7 @@ def test_fingerprints_tell_closures_apart_and_never_match_what_they_cannot_read(
 
 def test_built_in_models_have_the_same_fingerprint_in_another_process():
     code = (
-        "import cuefit; from cuefit.fitting.fingerprint import Fingerprints\n"
+        "import cuefit; from cuefit.execution.fingerprint import Fingerprints\n"
         "found = Fingerprints()([cuefit.find_model(m) for m in cuefit.list_models()['model']])\n"
     )
     here = {}

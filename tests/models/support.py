@@ -7,7 +7,7 @@ import jax
 import numpy as np
 
 import cuefit
-from cuefit.fitting.runtime import numerics
+from cuefit.execution.runtime import numerics
 
 
 def peer(name):

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from cuefit.fitting.runtime import numerics
+from cuefit.execution.runtime import numerics
 from cuefit.models.first_passage import Lognormal, log_paths, passage
 from cuefit.models.walk import Walk
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import cuefit
-from cuefit.fitting import runtime
+from cuefit.execution import runtime
 from cuefit.report import Section, write_report
 from cuefit.report.conclusion import change, conclusion
 from cuefit.report.methods import methods

@@ -16,8 +16,8 @@ from cuefit.analysis.cells import (
 )
 from cuefit.data import values
 from cuefit.data.values import Floats
+from cuefit.engine.design import Designer
 from cuefit.errors import InputError
-from cuefit.fitting.design import Designer
 from cuefit.fitting.fits import Fits
 from cuefit.options import words
 

@@ -14,8 +14,8 @@ from cuefit.data.values import Floats
 from cuefit.errors import InputError
 from cuefit.fitting.fits import Fits
 from cuefit.fitting.forward import fitted_values
-from cuefit.fitting.joint import Joint
 from cuefit.options import texts
+from cuefit.responses.joint import Joint
 
 QUANTILES = (0.1, 0.3, 0.5, 0.7, 0.9)
 OUTCOMES = ("correct", "error")

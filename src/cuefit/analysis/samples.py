@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from cuefit.analysis.cells import Names, beside
-from cuefit.data import files, values
+from cuefit.data import values
+from cuefit.data.files import sources
 from cuefit.data.reading import Reading
 from cuefit.data.table import Table
 from cuefit.data.values import Codes
@@ -17,7 +18,7 @@ from cuefit.options import words
 
 def strata(source: Any, by: Names) -> Iterator[tuple[dict[str, Any], Table]]:
     """The rows of each level of `by`, with that level."""
-    table = files.load(source, Reading())
+    table = sources.load(source, Reading())
     if not len(table):
         raise InputError(f"{table.title} has no rows to test.")
     names = [table.name(name) for name in words(by)]

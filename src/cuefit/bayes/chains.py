@@ -17,8 +17,8 @@ from cuefit.bayes.hierarchy import Hierarchy, Population
 from cuefit.bayes.jumps import Jumps, jump
 from cuefit.bayes.settings import Sampling
 from cuefit.errors import InputError
-from cuefit.fitting.runtime import compiled, numerics
-from cuefit.fitting.workers import spread_out
+from cuefit.execution.runtime import compiled, numerics
+from cuefit.execution.workers import spread_out
 from cuefit.models.parameters import Array
 from cuefit.models.similarity import for_gradients
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from cuefit.bayes.frames import Priors
 from cuefit.bayes.hierarchy import Hierarchy
+from cuefit.engine.constraints import setting_for
+from cuefit.engine.solve import Solution
 from cuefit.errors import InputError
-from cuefit.fitting.constraints import setting_for
-from cuefit.fitting.engine import Solution
 
 DRAWS = 4000
 

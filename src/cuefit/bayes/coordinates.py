@@ -8,9 +8,9 @@ from scipy.special import ndtri
 
 from cuefit.bayes.frames import Priors
 from cuefit.bayes.links import Intervals, Link, Signs, Simplex, Sphere
+from cuefit.engine.constraints import Slot, setting_for
+from cuefit.engine.layout import Layout
 from cuefit.errors import InputError
-from cuefit.fitting.constraints import Slot, setting_for
-from cuefit.fitting.layout import Layout
 from cuefit.models.parameters import (
     Array,
     Direction,

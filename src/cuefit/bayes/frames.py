@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
+from cuefit.engine.candidate import Candidate
+from cuefit.engine.constraints import Level, Slot, setting_for
+from cuefit.engine.layout import Block, Layout
 from cuefit.errors import InputError
-from cuefit.fitting.candidate import Candidate
-from cuefit.fitting.constraints import Level, Slot, setting_for
-from cuefit.fitting.layout import Block, Layout
 from cuefit.models.parameters import Array, Direction, Hook, Range, Scales, Shares, Sign, Values
 
 Priors = Mapping[str, tuple[float, float]]

@@ -16,12 +16,12 @@ import numpy as np
 from cuefit.bayes.coordinates import Coordinates
 from cuefit.bayes.frames import layout_for, pooled
 from cuefit.bayes.settings import Sampling
-from cuefit.fitting.candidate import Candidate, Case, Problem
-from cuefit.fitting.constraints import setting_for
-from cuefit.fitting.design import Design
-from cuefit.fitting.engine import Solution
+from cuefit.engine.candidate import Candidate, Case, Problem
+from cuefit.engine.constraints import setting_for
+from cuefit.engine.design import Design
+from cuefit.engine.solve import Solution
+from cuefit.execution.runtime import shapes
 from cuefit.fitting.plan import Plan
-from cuefit.fitting.runtime import shapes
 from cuefit.models.parameters import Array, Values
 
 

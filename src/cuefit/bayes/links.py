@@ -12,7 +12,7 @@ import numpy as np
 from scipy.linalg import helmert, null_space
 from scipy.special import logit
 
-from cuefit.fitting.constraints import Slot
+from cuefit.engine.constraints import Slot
 from cuefit.models.parameters import Array, Parameter, Range, Shares, Similarity, namespace
 
 WIDTH = 1.5

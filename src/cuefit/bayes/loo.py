@@ -14,11 +14,11 @@ from scipy.special import logsumexp
 
 from cuefit.bayes.hierarchy import Hierarchy, Unit
 from cuefit.bayes.people import Person, over_draws
-from cuefit.fitting.candidate import Problem
-from cuefit.fitting.design import number_rows, pad
-from cuefit.fitting.joint import Joint
-from cuefit.fitting.objectives import Arrays, Objective
+from cuefit.engine.candidate import Problem
+from cuefit.engine.design import number_rows, pad
 from cuefit.models.parameters import Array
+from cuefit.responses.joint import Joint
+from cuefit.responses.response import Arrays, Objective
 
 MOST_KEPT = 25_000_000
 """Trials times draws, beyond which the pointwise log likelihood is too large to keep."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from cuefit.bayes.geometry import State
 from cuefit.bayes.hierarchy import Hierarchy
-from cuefit.fitting.runtime import compiled
+from cuefit.execution.runtime import compiled
 from cuefit.models.parameters import Array
 
 CHUNK = 50

@@ -9,8 +9,8 @@ from scipy.sparse import csr_array
 from cuefit.bayes.hierarchy import Hierarchy
 from cuefit.bayes.people import Person
 from cuefit.data.study import Study
-from cuefit.fitting.design import Answers, number_rows
-from cuefit.fitting.simulation import Simulator, single_trials
+from cuefit.engine.design import Answers, number_rows
+from cuefit.engine.simulation import Simulator, single_trials
 from cuefit.fitting.tabulate import rt_unit
 from cuefit.models.parameters import Array
 

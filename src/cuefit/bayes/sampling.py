@@ -14,12 +14,12 @@ from cuefit.bayes.hierarchy import Hierarchy, cases_of
 from cuefit.bayes.posterior import Posterior
 from cuefit.bayes.settings import Sampling
 from cuefit.data.reading import Reading
+from cuefit.engine.constraints import matches
 from cuefit.errors import InputError, unknown
-from cuefit.fitting.constraints import matches
+from cuefit.execution.runtime import numerics
+from cuefit.execution.workers import Progress
 from cuefit.fitting.fit import solve_all
 from cuefit.fitting.plan import Models, Plan, make_plan, plan_for
-from cuefit.fitting.runtime import numerics
-from cuefit.fitting.workers import Progress
 
 EXTRA = ("numpyro", "arviz_stats", "xarray", "h5netcdf", "h5py")
 

@@ -4,7 +4,8 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any
 
-from cuefit.data import features, files, keys, layouts, limits, values
+from cuefit.data import features, keys, layouts, limits, values
+from cuefit.data.files import sources
 from cuefit.data.reading import ONE_COLUMN, SEVERAL_COLUMNS, Reading
 from cuefit.data.selectors import column_of, select
 from cuefit.data.table import Table, find
@@ -55,14 +56,14 @@ class Inputs:
 
 def gather(source: Any, reading: Reading) -> Inputs:
     limits.check("--features", features=len(reading.features))
-    trials, reading = layouts.lengthen(files.load(source, reading), reading)
+    trials, reading = layouts.lengthen(sources.load(source, reading), reading)
     _check_options(reading)
     if not len(trials):
         raise InputError(f"{trials.title} holds no trials. Give a table with a row for each.")
 
     def beside(option: str) -> Table | None:
         given = getattr(reading, option)
-        return None if given is None else files.load_beside(given, _flag(option), reading)
+        return None if given is None else sources.load_beside(given, _flag(option), reading)
 
     stimuli, exemplars = beside("stimuli"), beside("exemplars")
     key_table = keys.key_map(reading.keys) if reading.keys else beside("key_table")
@@ -78,7 +79,7 @@ def gather(source: Any, reading: Reading) -> Inputs:
         participant = "participant"
     if not participant:
         participant = "participant (file)" if "participant" in trials else "participant"
-        trials = _noting_people(trials).having({participant: files.people(trials)})
+        trials = _noting_people(trials).having({participant: sources.people(trials)})
     if reading.block_size:
         shown = (reading.stimulus or "",) if stimuli is not None else reading.features
         trials = _in_blocks(trials, participant, features.shown(trials, shown, reading), reading)

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cuefit.data import files, formats, memory, values
+from cuefit.data import memory, values
+from cuefit.data.files import formats, sources
 from cuefit.data.inputs import PEOPLE
 from cuefit.data.read import read
 from cuefit.data.reading import Reading
@@ -67,7 +68,7 @@ class Inspection:
 def inspect(source: Any, **options: Any) -> Inspection:
     """Describe the columns of whatever `read` takes, and how these options would read them."""
     reading = Reading.of(options)
-    table = files.load(source, reading)
+    table = sources.load(source, reading)
     given = {name: value for name, value in reading.given().items() if name in options}
     guessed = _guess(table, reading)
     settled = Reading.of(given | guessed)
@@ -85,7 +86,7 @@ def inspect(source: Any, **options: Any) -> Inspection:
     else:
         try:
             study = read(source, **given, **guessed)
-            problem, task = study.leak, {"task": study.task}
+            problem, task = study.questions.get("train"), {"task": study.task}
         except InputError as error:
             problem = str(error)
     command = _command(source, given | guessed | blanks | task)
@@ -140,7 +141,7 @@ def _aligned(frame: pd.DataFrame) -> list[str]:
 
 
 def _command(source: Any, options: dict[str, Any]) -> str:
-    named = ["FILE"] if formats.is_frame(source) else map(str, files.each_of(source))
+    named = ["FILE"] if formats.is_frame(source) else map(str, sources.each_of(source))
     words = ["cuefit", "fit", *(f"./{each}" if each.startswith("-") else each for each in named)]
     for name, value in options.items():
         if name in ("where", "train", "fit_on", "test_on", "order"):

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from cuefit.data import limits, values
-from cuefit.data.files import template
+from cuefit.data.files.sources import template
 from cuefit.data.reading import Reading
 from cuefit.data.table import Table
 from cuefit.data.values import Codes, Floats

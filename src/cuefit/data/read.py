@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cuefit.data import features, files, keys, layouts, memory, outcomes, times, values
+from cuefit.data import features, keys, layouts, memory, outcomes, times, values
 from cuefit.data.exclusions import LATE, Ledger
+from cuefit.data.files import sources
 from cuefit.data.inputs import Inputs, gather
 from cuefit.data.outcomes import Answers
 from cuefit.data.reading import Reading
@@ -95,7 +96,9 @@ def read(source: Any, **options: Any) -> Study:
         exemplars=given,
         exclusions=ledger.frame(),
         memory=memory.describe(reading, exemplars, trains),
-        leak=leak,
+        turn=np.arange(len(trials)),
+        memory_level=np.zeros(len(trials), np.intp),
+        questions={"train": leak} if leak else {},
         codings=codings,
         notes=tuple(dict.fromkeys(note for each in inputs.tables() for note in each.notes)),
     )
@@ -199,7 +202,7 @@ def _screen(
 def read_stimuli(source: Any, study: Study) -> Floats:
     """The features of further stimuli, one row each, with words coded as in the study."""
     reading = Reading(features=study.features, decimal=study.reading.decimal)
-    return features.coordinates([files.load(source, reading)], reading, study.codings)[0][0]
+    return features.coordinates([sources.load(source, reading)], reading, study.codings)[0][0]
 
 
 def for_task(study: Study, task: str) -> Study:

@@ -43,6 +43,13 @@ class Reading(Options):
     test_on: tuple[str, ...] = _selectors("rows only predicted")
     by: tuple[str, ...] = option(words, "COLUMN", "a separate fit per level", (), many=True)
 
+    memory_by: tuple[str, ...] = option(
+        words, "COLUMN", "a separate memory per level; `none` if it is one memory", (), many=True
+    )
+    trial_order: tuple[str, ...] = option(
+        words, "A,B", "columns that count the trials; `rows` if the rows are in order", ()
+    )
+
     block_size: int | None = option(
         whole(1), "N", "number each person's trials in a column `block`"
     )

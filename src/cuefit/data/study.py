@@ -41,7 +41,7 @@ class Exemplars:
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Study:
-    """A study's trials, in the order they were run. Every array has one entry per trial.
+    """A study's trials, in the order of the files. Every array has one entry per trial.
 
     Categories are coded as positions in `labels`. NaN stands for none.
     """
@@ -84,8 +84,13 @@ class Study:
     """Trials left out: `participant`, `reason`, `n`."""
     memory: str
     """Which rows fill memory, in words."""
-    leak: str | None = None
-    """Why memory must not be used: it would hold answers that the participants never saw."""
+    turn: Codes
+    """Each trial's place in time. No two trials of one participant have the same."""
+    memory_level: Codes
+    """Each trial's level of --memory-by, numbered from 0. A level has a memory of its own."""
+    questions: dict[str, str] = field(default_factory=dict)
+    """What the file leaves open, by the option that settles it: `train`, `memory_by` or
+    `trial_order`. Each is the message with which a model that needs the answer stops."""
     codings: dict[str, tuple[str, ...]] = field(default_factory=dict)
     """For each feature given in words: the words for 0, 1, ..."""
     notes: tuple[str, ...] = ()

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from cuefit.data import values
-from cuefit.data.files import load_beside
+from cuefit.data.files.sources import load_beside
 from cuefit.data.reading import Reading
 from cuefit.data.table import Table
 from cuefit.errors import InputError

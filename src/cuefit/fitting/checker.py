@@ -8,18 +8,18 @@ import jax
 import numpy as np
 import pandas as pd
 
+from cuefit.engine.batch import Batch
+from cuefit.engine.candidate import Case, Problem
+from cuefit.engine.search import spread
+from cuefit.engine.simulation import Simulator
+from cuefit.engine.solve import solve
 from cuefit.errors import InputError
-from cuefit.fitting.batch import Batch
-from cuefit.fitting.candidate import Case, Problem
-from cuefit.fitting.engine import solve
-from cuefit.fitting.objectives import Arrays
+from cuefit.execution.runtime import numerics
 from cuefit.fitting.plan import make_plan
-from cuefit.fitting.runtime import numerics
-from cuefit.fitting.search import spread
-from cuefit.fitting.simulation import Simulator
 from cuefit.models.catalogue import find_model
 from cuefit.models.model import Model
 from cuefit.models.parameters import Values
+from cuefit.responses.response import Arrays
 
 _ADVICE = {
     jax.errors.TracerArrayConversionError: "Use jax.numpy in place of numpy, or do the work "

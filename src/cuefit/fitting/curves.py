@@ -11,16 +11,16 @@ import numpy as np
 import pandas as pd
 
 from cuefit.data.study import Study
+from cuefit.engine.candidate import Candidate, Case
+from cuefit.engine.design import Answers, number_rows, pad
 from cuefit.errors import InputError
-from cuefit.fitting.candidate import Candidate, Case
-from cuefit.fitting.design import Answers, number_rows, pad
+from cuefit.execution.runtime import numerics, shapes
 from cuefit.fitting.fit import solve_all
-from cuefit.fitting.objectives import Estimates
 from cuefit.fitting.plan import Models, Plan, make_plan
-from cuefit.fitting.runtime import numerics, shapes
 from cuefit.models.inputs import Inputs
 from cuefit.models.parameters import Array, Values
 from cuefit.options import words
+from cuefit.responses.response import Estimates
 
 _SIGMA = 0.25
 """It only scales the squares, so that the search takes sums within about 0.0006 as one optimum."""

@@ -8,19 +8,19 @@ from typing import Any
 
 import numpy as np
 
+from cuefit.engine.candidate import Candidate, Case
+from cuefit.engine.design import Answers, Design
+from cuefit.engine.solve import Solution, chunks, solve
 from cuefit.errors import InputError
+from cuefit.execution.checkpoints import Folder
+from cuefit.execution.workers import Progress, Workers
 from cuefit.fitting import tabulate
-from cuefit.fitting.bootstrap import bootstrap
-from cuefit.fitting.candidate import Candidate, Case
-from cuefit.fitting.checkpoints import Folder
-from cuefit.fitting.design import Answers, Design
-from cuefit.fitting.engine import Solution, chunks, solve
 from cuefit.fitting.fits import About, Fits
 from cuefit.fitting.folds import held_out_folds
+from cuefit.fitting.intervals.bootstrap import bootstrap
 from cuefit.fitting.plan import Models, Plan, make_plan
 from cuefit.fitting.settings import Settings
 from cuefit.fitting.tabulate import Entry, Fold
-from cuefit.fitting.workers import Progress, Workers
 
 Part = tuple[int, int, int | None] | None
 """None for the fit to all trials; else a fold's repeat, its number and the item it leaves out."""

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from cuefit.fitting.design import Design
+from cuefit.engine.design import Design
 from cuefit.fitting.settings import Settings
 from cuefit.models.parameters import Array
 

@@ -10,12 +10,12 @@ import pandas as pd
 from cuefit.data import limits
 from cuefit.data.read import read, read_stimuli
 from cuefit.data.study import Study
+from cuefit.engine.candidate import Candidate
+from cuefit.engine.design import pad
+from cuefit.engine.simulation import Simulator, single_trials
 from cuefit.errors import InputError
-from cuefit.fitting.candidate import Candidate
-from cuefit.fitting.design import pad
 from cuefit.fitting.plan import Models, Plan, make_plan
 from cuefit.fitting.settings import Settings
-from cuefit.fitting.simulation import Simulator, single_trials
 from cuefit.fitting.tabulate import predicted_columns, rt_unit
 from cuefit.models.parameters import Array, Sign, Values
 from cuefit.options import Options, option, whole

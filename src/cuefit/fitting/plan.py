@@ -11,16 +11,16 @@ from cuefit.data import times
 from cuefit.data.read import for_task, read
 from cuefit.data.reading import Reading
 from cuefit.data.study import Study
+from cuefit.engine.candidate import Candidate
+from cuefit.engine.constraints import matches
+from cuefit.engine.design import Design, Designer
+from cuefit.engine.simulation import Simulator
 from cuefit.errors import InputError, unknown
-from cuefit.fitting.candidate import Candidate
-from cuefit.fitting.constraints import matches
-from cuefit.fitting.design import Design, Designer
-from cuefit.fitting.joint import Joint
-from cuefit.fitting.objectives import Choices, Estimates, Objective, Wssd
 from cuefit.fitting.settings import Settings, family
-from cuefit.fitting.simulation import Simulator
 from cuefit.models import catalogue
 from cuefit.models.model import Model
+from cuefit.responses.joint import Joint
+from cuefit.responses.response import Choices, Estimates, Objective, Wssd
 
 Models = str | Model | Sequence[str | Model] | None
 
@@ -212,8 +212,8 @@ def _check_needs(study: Study, model: Model, n_features: int) -> None:
         )
     if model.memory == "none":
         return
-    if study.leak:
-        raise InputError(study.leak)
+    for option in study.questions.keys() & {"train", "memory_by"}:
+        raise InputError(study.questions[option])
     if not (study.exemplars or study.trains.any()):
         raise InputError(
             f"{name} needs training. Name the column with --feedback, or give --exemplars."

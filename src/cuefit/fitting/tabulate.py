@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from cuefit.data.study import Study
-from cuefit.fitting.candidate import Candidate, Case
-from cuefit.fitting.design import Design, number_rows
-from cuefit.fitting.engine import Solution
-from cuefit.fitting.intervals import Interval, wald
-from cuefit.fitting.objectives import Arrays
+from cuefit.engine.candidate import Candidate, Case
+from cuefit.engine.design import Design, number_rows
+from cuefit.engine.solve import Solution
+from cuefit.fitting.intervals.wald import Interval, wald
 from cuefit.models.parameters import Array
+from cuefit.responses.response import Arrays
 
 SCORES = ("log_likelihood", "rmsd", "wssd")
 

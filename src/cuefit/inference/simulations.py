@@ -11,19 +11,19 @@ import numpy as np
 import pandas as pd
 
 from cuefit.data import limits
+from cuefit.engine.candidate import Candidate, Case
+from cuefit.engine.design import Answers, Design
+from cuefit.engine.simulation import Simulator, single_trials
+from cuefit.engine.solve import chunks, solve
 from cuefit.errors import InputError, unknown
+from cuefit.execution.checkpoints import Folder
+from cuefit.execution.workers import Progress, Workers
 from cuefit.fitting import comparison
-from cuefit.fitting.candidate import Candidate, Case
-from cuefit.fitting.checkpoints import Folder
-from cuefit.fitting.design import Answers, Design
-from cuefit.fitting.engine import chunks, solve
 from cuefit.fitting.fit import cases_of, entry_of
 from cuefit.fitting.fits import Fits
 from cuefit.fitting.plan import Plan
 from cuefit.fitting.settings import Settings
-from cuefit.fitting.simulation import Simulator, single_trials
 from cuefit.fitting.tabulate import Entry, fit_row, parameter_rows
-from cuefit.fitting.workers import Progress, Workers
 from cuefit.inference.recovery import Recovery
 from cuefit.inference.settings import RecoverySettings
 from cuefit.inference.sources import Source, answerable, sound_estimates, sources

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from cuefit.engine.candidate import Candidate
+from cuefit.engine.constraints import Slot, matches, setting_for
 from cuefit.errors import InputError, unknown
-from cuefit.fitting.candidate import Candidate
-from cuefit.fitting.constraints import Slot, matches, setting_for
 from cuefit.fitting.fits import Fits
 from cuefit.fitting.forward import repeated
 from cuefit.fitting.plan import Plan

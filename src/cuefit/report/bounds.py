@@ -9,10 +9,10 @@ from itertools import combinations
 import numpy as np
 from contourpy import contour_generator
 
+from cuefit.engine.simulation import Simulator
 from cuefit.fitting.fits import Fits
 from cuefit.fitting.forward import fitted_values
 from cuefit.fitting.settings import family
-from cuefit.fitting.simulation import Simulator
 from cuefit.models.parameters import Array, Values
 from cuefit.report.evidence import evidence
 from cuefit.report.measures import cells, choice, feature_columns

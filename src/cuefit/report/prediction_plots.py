@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from cuefit.fitting.design import number_rows
+from cuefit.engine.design import number_rows
 from cuefit.fitting.fits import Fits
 from cuefit.models.parameters import Array
 from cuefit.report.evidence import evidence

@@ -7,8 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from cuefit.fitting.candidate import Candidate
-from cuefit.fitting.constraints import Slot
+from cuefit.engine.candidate import Candidate
+from cuefit.engine.constraints import Slot
 from cuefit.fitting.plan import Plan
 from cuefit.fitting.settings import family
 from cuefit.models.catalogue import BUILT_IN

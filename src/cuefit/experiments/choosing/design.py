@@ -11,6 +11,7 @@ import pandas as pd
 import tomli_w
 
 from cuefit.errors import InputError
+from cuefit.execution.workers import Progress
 from cuefit.experiments.choosing import checks
 from cuefit.experiments.choosing.objectives import Contrasts, Discriminability
 from cuefit.experiments.choosing.predictor import Predictor, plan_of
@@ -20,7 +21,6 @@ from cuefit.experiments.choosing.space import Space
 from cuefit.experiments.environments import given_or_built_in
 from cuefit.experiments.items import read_items
 from cuefit.experiments.procedure import DEFAULTS
-from cuefit.fitting.workers import Progress
 from cuefit.folder import new_folder
 from cuefit.inference.recovery import Recovery
 from cuefit.models.model import Model

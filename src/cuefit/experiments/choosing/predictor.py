@@ -9,21 +9,21 @@ import jax.numpy as jnp
 import numpy as np
 import pandas as pd
 
+from cuefit.engine.candidate import Candidate
+from cuefit.engine.design import pad, padded_size
+from cuefit.engine.simulation import RT_VARIATION, Simulator
 from cuefit.errors import InputError
+from cuefit.execution.runtime import compiled, numerics
 from cuefit.experiments.choosing.request import Request
 from cuefit.experiments.choosing.space import Space
 from cuefit.experiments.items import Items
-from cuefit.fitting.candidate import Candidate
-from cuefit.fitting.design import pad, padded_size
-from cuefit.fitting.objectives import Objective
 from cuefit.fitting.plan import Plan, make_plan
-from cuefit.fitting.runtime import compiled, numerics
 from cuefit.fitting.settings import ModelSettings
-from cuefit.fitting.simulation import RT_VARIATION, Simulator
 from cuefit.inference.sources import answerable
 from cuefit.models.inputs import Inputs, Seen
 from cuefit.models.model import Model
 from cuefit.models.parameters import Array, Scales
+from cuefit.responses.response import Objective
 
 DRAWS = 16
 BATCH = 32

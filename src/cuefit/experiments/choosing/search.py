@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from cuefit.errors import InputError
+from cuefit.execution.workers import Progress
 from cuefit.experiments.choosing.objectives import Scores
 from cuefit.experiments.choosing.predictor import BATCH
 from cuefit.experiments.choosing.space import FORBIDDEN, Space
 from cuefit.experiments.items import OLD
-from cuefit.fitting.workers import Progress
 from cuefit.models.parameters import Array
 
 NEIGHBOURS = 512

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from cuefit.fitting.design import Answers, Design
+from cuefit.engine.design import Answers, Design
 from cuefit.models.inputs import Seen
 from cuefit.models.model import Model
 from cuefit.models.parameters import Array, Parameter, Range, Values, namespace

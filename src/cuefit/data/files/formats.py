@@ -13,8 +13,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cuefit.data import containers, header, limits, values
-from cuefit.data.delimited import read_delimited
+from cuefit.data import limits, values
+from cuefit.data.files import containers, header
+from cuefit.data.files.delimited import read_delimited
 from cuefit.data.reading import Reading
 from cuefit.data.table import Table, find
 from cuefit.errors import InputError, unknown

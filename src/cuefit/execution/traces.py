@@ -12,7 +12,7 @@ from typing import Any
 
 import jax
 
-from cuefit.fitting.fingerprint import Fingerprints, own_code
+from cuefit.execution.fingerprint import Fingerprints, own_code
 
 
 def traced(folder: Path, key: Any, function: Callable[..., Any], arguments: Any) -> Any:

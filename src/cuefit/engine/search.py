@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cuefit.fitting.batch import Batch
-from cuefit.fitting.solver import FAR, SAME
+from cuefit.engine.batch import Batch
+from cuefit.engine.solver import FAR, SAME
 from cuefit.models.parameters import Array, Sign, Values
 
 ROUGH, FINE = 1e-4, 1e-8

@@ -8,14 +8,14 @@ from typing import Any, ClassVar
 import jax.numpy as jnp
 import numpy as np
 
-from cuefit.fitting.design import Answers, Design, padded_size
-from cuefit.fitting.objectives import Arrays, Objective, Terms, sums
+from cuefit.engine.design import Answers, Design, padded_size
 from cuefit.models.choice import safe_log
 from cuefit.models.first_passage import Lognormal, passage
 from cuefit.models.inputs import Inputs
 from cuefit.models.model import Model, Nested, Predict
 from cuefit.models.parameters import Array, Parameter, Range, Values, namespace
 from cuefit.models.walk import CRITERION, Walk
+from cuefit.responses.response import Arrays, Objective, Terms, sums
 
 LAPSE_TIME = Lognormal(log(1000), 1.0)
 """A lapse is a guess at any time: 95% take 0.14 to 7.1 s. It is the same for every model and

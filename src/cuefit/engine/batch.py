@@ -9,12 +9,12 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from cuefit.fitting.candidate import Candidate, Case, Problem
-from cuefit.fitting.layout import Layout
-from cuefit.fitting.objectives import Arrays
-from cuefit.fitting.runtime import compiled
-from cuefit.fitting.solver import Limits, Quadratic, descend, quadratic
+from cuefit.engine.candidate import Candidate, Case, Problem
+from cuefit.engine.layout import Layout
+from cuefit.engine.solver import Limits, Quadratic, descend, quadratic
+from cuefit.execution.runtime import compiled
 from cuefit.models.parameters import Array, Scales, Values
+from cuefit.responses.response import Arrays
 
 JOBS = 512
 """Descents per call. The count used is an argument, so any number shares one compilation."""

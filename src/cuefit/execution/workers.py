@@ -21,8 +21,8 @@ from typing import Any, TypeVar
 import cloudpickle
 
 from cuefit.errors import InputError
-from cuefit.fitting.checkpoints import Checkpoint, Folder
-from cuefit.fitting.fingerprint import own_code, own_modules
+from cuefit.execution.checkpoints import Checkpoint, Folder
+from cuefit.execution.fingerprint import own_code, own_modules
 
 Result = TypeVar("Result")
 Progress = Callable[[int, int], None]

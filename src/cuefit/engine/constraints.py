@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from cuefit.engine.ties import Tie
 from cuefit.errors import InputError
 from cuefit.fitting.settings import ModelSettings
-from cuefit.fitting.ties import Tie
 from cuefit.models.parameters import Direction, Parameter, Shares, Sign
 
 Level = Mapping[str, str]

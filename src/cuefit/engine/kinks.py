@@ -12,11 +12,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cuefit.fitting import search
-from cuefit.fitting.batch import Batch
-from cuefit.fitting.joint import JOINT_CRITERION
+from cuefit.engine import search
+from cuefit.engine.batch import Batch
 from cuefit.models.parameters import Array, Parameter, Values
 from cuefit.models.walk import WALK
+from cuefit.responses.joint import JOINT_CRITERION
 
 LADDER = (1.5, 2.5, 3.5, 4.5, 5.5, 6.5, 8.5, 11.5, 17.5, 30.5, 55.5, 99.5)
 """Sizes of the largest criterion at which the ridge is visited."""

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cuefit.data import formats, limits, values
+from cuefit.data import limits, values
+from cuefit.data.files import formats
 from cuefit.data.reading import Reading
 from cuefit.data.table import Table, find
 from cuefit.errors import InputError, unknown

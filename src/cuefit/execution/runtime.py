@@ -13,7 +13,7 @@ import numpy as np
 from jax.experimental.compilation_cache import compilation_cache
 from platformdirs import user_cache_dir
 
-from cuefit.fitting.traces import traced
+from cuefit.execution.traces import traced
 
 _lock = threading.Lock()
 _users = 0

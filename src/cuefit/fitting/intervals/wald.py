@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cuefit.fitting.engine import Solution
-from cuefit.fitting.layout import Layout
-from cuefit.fitting.objectives import Estimates, Objective, Wssd
-from cuefit.fitting.uncertainty import TAIL, correction, is_noise
+from cuefit.engine.curvature import TAIL, correction, is_noise
+from cuefit.engine.layout import Layout
+from cuefit.engine.solve import Solution
 from cuefit.models.parameters import Parameter, Range
+from cuefit.responses.response import Estimates, Objective, Wssd
 
 FAR = 10
 

@@ -6,18 +6,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cuefit.fitting.batch import Batch, capacity
-from cuefit.fitting.candidate import Candidate, Case, Problem
-from cuefit.fitting.exact import is_exact, solve_exactly
-from cuefit.fitting.joint import Joint
-from cuefit.fitting.joint_search import search_criteria
-from cuefit.fitting.objectives import Arrays
-from cuefit.fitting.ridges import ridge_ends
-from cuefit.fitting.runtime import numerics, shapes
-from cuefit.fitting.search import search
-from cuefit.fitting.uncertainty import uncertainty
+from cuefit.engine.batch import Batch, capacity
+from cuefit.engine.candidate import Candidate, Case, Problem
+from cuefit.engine.curvature import uncertainty
+from cuefit.engine.exact import is_exact, solve_exactly
+from cuefit.engine.kinks import search_criteria
+from cuefit.engine.ridges import ridge_ends
+from cuefit.engine.search import search
+from cuefit.execution.runtime import numerics, shapes
 from cuefit.models.inputs import Inputs
 from cuefit.models.parameters import Array, Values
+from cuefit.responses.joint import Joint
+from cuefit.responses.response import Arrays
 
 
 class Solution(NamedTuple):

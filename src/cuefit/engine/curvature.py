@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cuefit.fitting.batch import Batch
-from cuefit.fitting.constraints import Slot
-from cuefit.fitting.layout import Layout
-from cuefit.fitting.objectives import Estimates, Objective
+from cuefit.engine.batch import Batch
+from cuefit.engine.constraints import Slot
+from cuefit.engine.layout import Layout
 from cuefit.models.parameters import Array
+from cuefit.responses.response import Estimates, Objective
 
 TAIL = 0.025
 _NUDGE = 1e-6

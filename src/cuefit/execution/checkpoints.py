@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from cuefit.fitting.fingerprint import Fingerprints
+from cuefit.execution.fingerprint import Fingerprints
 
 Folder = str | os.PathLike[str]
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cuefit.data.study import Study
-from cuefit.fitting.constraints import Level
+from cuefit.engine.constraints import Level
 from cuefit.models.inputs import Inputs
 from cuefit.models.parameters import Array
 

@@ -18,7 +18,7 @@ import numpy as np
 import pandas as pd
 
 from cuefit.data import limits
-from cuefit.data.delimited import decode
+from cuefit.data.files.delimited import decode
 from cuefit.data.reading import Reading
 from cuefit.errors import InputError
 

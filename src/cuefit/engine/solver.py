@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 
-from cuefit.fitting.objectives import Terms
 from cuefit.models.parameters import Array, namespace
+from cuefit.responses.response import Terms
 
 
 class Quadratic(NamedTuple):

@@ -9,12 +9,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from cuefit.fitting.batch import Batch
-from cuefit.fitting.exact import is_exact
-from cuefit.fitting.joint import JOINT_CRITERION
-from cuefit.fitting.joint_search import moving_coordinates
-from cuefit.fitting.uncertainty import allowance
+from cuefit.engine.batch import Batch
+from cuefit.engine.curvature import allowance
+from cuefit.engine.exact import is_exact
+from cuefit.engine.kinks import moving_coordinates
 from cuefit.models.parameters import Array, Scales
+from cuefit.responses.joint import JOINT_CRITERION
 
 WEAK, OPEN, FLAT = 0.05, 0.25, 2.0
 """Standard errors of a coordinate. A fit with an open one has all its weak ones followed."""

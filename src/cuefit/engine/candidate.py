@@ -8,17 +8,17 @@ from typing import Any, NamedTuple
 import jax
 import numpy as np
 
+from cuefit.engine.constraints import Level
+from cuefit.engine.design import Answers, Design
+from cuefit.engine.layout import Layout
 from cuefit.errors import InputError
-from cuefit.fitting.constraints import Level
-from cuefit.fitting.design import Answers, Design
-from cuefit.fitting.fingerprint import Fingerprints
-from cuefit.fitting.layout import Layout
-from cuefit.fitting.objectives import Arrays, Objective
+from cuefit.execution.fingerprint import Fingerprints
 from cuefit.fitting.settings import ModelSettings
 from cuefit.models.inputs import Inputs
 from cuefit.models.model import Model, Nested, Timed
 from cuefit.models.parameters import Array, Scales, Values, namespace
 from cuefit.models.walk import Walk
+from cuefit.responses.response import Arrays, Objective
 
 
 class Case(NamedTuple):

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from cuefit.fitting.batch import Batch
-from cuefit.fitting.objectives import Arrays
-from cuefit.fitting.search import Found, data_starts, middle
-from cuefit.fitting.solver import quadratic
+from cuefit.engine.batch import Batch
+from cuefit.engine.search import Found, data_starts, middle
+from cuefit.engine.solver import quadratic
 from cuefit.models.parameters import Array
+from cuefit.responses.response import Arrays
 
 _NUDGE = 1e-7
 

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from cuefit.engine.constraints import Level, Slot, slots_of
 from cuefit.errors import InputError
-from cuefit.fitting.constraints import Level, Slot, slots_of
 from cuefit.fitting.settings import ModelSettings
 from cuefit.models.parameters import (
     Array,

@@ -10,18 +10,18 @@ from zlib import crc32
 
 import numpy as np
 
-from cuefit.fitting.candidate import Candidate, Case
-from cuefit.fitting.constraints import Slot
-from cuefit.fitting.design import Answers, Design, number_rows
-from cuefit.fitting.engine import Solution, chunks, solve
-from cuefit.fitting.intervals import Interval
-from cuefit.fitting.joint import Joint
-from cuefit.fitting.objectives import Wssd
-from cuefit.fitting.simulation import Simulator, single_trials
+from cuefit.engine.candidate import Candidate, Case
+from cuefit.engine.constraints import Slot
+from cuefit.engine.curvature import TAIL, correction, is_noise
+from cuefit.engine.design import Answers, Design, number_rows
+from cuefit.engine.simulation import Simulator, single_trials
+from cuefit.engine.solve import Solution, chunks, solve
+from cuefit.execution.workers import Workers
+from cuefit.fitting.intervals.wald import Interval
 from cuefit.fitting.tabulate import Entry, derived
-from cuefit.fitting.uncertainty import TAIL, correction, is_noise
-from cuefit.fitting.workers import Workers
 from cuefit.models.parameters import Array
+from cuefit.responses.joint import Joint
+from cuefit.responses.response import Wssd
 
 
 class _Task(NamedTuple):

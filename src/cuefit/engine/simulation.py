@@ -7,18 +7,18 @@ from typing import Any
 import jax
 import numpy as np
 
+from cuefit.engine.candidate import Candidate, Case, Problem
+from cuefit.engine.constraints import Slot
+from cuefit.engine.design import Answers, Design, pad
+from cuefit.engine.layout import Layout
 from cuefit.errors import InputError
-from cuefit.fitting.candidate import Candidate, Case, Problem
-from cuefit.fitting.constraints import Slot
-from cuefit.fitting.design import Answers, Design, pad
-from cuefit.fitting.joint import LAPSE_TIME, Joint, on_grid
-from cuefit.fitting.layout import Layout
-from cuefit.fitting.objectives import Arrays
-from cuefit.fitting.runtime import compiled, numerics
+from cuefit.execution.runtime import compiled, numerics
 from cuefit.models.first_passage import Lognormal
 from cuefit.models.inputs import Inputs
 from cuefit.models.parameters import Array, Range, Similarity, Values
 from cuefit.models.walk import Walk
+from cuefit.responses.joint import LAPSE_TIME, Joint, on_grid
+from cuefit.responses.response import Arrays
 
 RT_VARIATION = 0.25
 """Where no parameter gives it: the SD of the lognormal part of an RT, as a share of its mean."""

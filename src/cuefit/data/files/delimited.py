@@ -9,7 +9,8 @@ from itertools import count, islice, zip_longest
 import charset_normalizer
 import pandas as pd
 
-from cuefit.data import header, limits, values
+from cuefit.data import limits, values
+from cuefit.data.files import header
 from cuefit.data.reading import Reading
 from cuefit.data.table import Table
 from cuefit.errors import InputError

@@ -1,0 +1,1 @@
+"""Private numerics: coordinates, batches, the solver and the search."""

@@ -1,0 +1,1 @@
+"""Where work runs: compiling, workers and checkpoints."""

@@ -1,0 +1,1 @@
+"""Standard errors and 95% intervals of the estimates."""

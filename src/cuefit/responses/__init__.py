@@ -1,0 +1,1 @@
+"""The kinds of response: how each is scored, drawn, tabulated and described."""

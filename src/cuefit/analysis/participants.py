@@ -63,8 +63,8 @@ def cue_correlations(data: Data) -> pd.DataFrame:
     With two categories the criterion is 1 for the first label, and 0 for the other.
     """
     study, records = study_of(data), []
-    if study.leak:
-        raise InputError(study.leak)
+    if "train" in study.questions:
+        raise InputError(study.questions["train"])
     if len(study.labels) > 2:
         raise InputError(f"A correlation needs two categories, not {values.listed(study.labels)}.")
     if not (study.exemplars or study.trains.any()):

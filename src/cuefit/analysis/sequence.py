@@ -30,8 +30,8 @@ def recent_feedback(
     """
     study = study_of(data)
     need_single_trials(study, "The effect of recent feedback")
-    if study.leak:
-        raise InputError(study.leak)
+    if "train" in study.questions:
+        raise InputError(study.questions["train"])
     rows = chosen(study, where)
     shown = pd.Series(np.where(study.trains | bool(study.exemplars), study.feedback, np.nan))
     same = [people(study), stimulus_numbers(study.stimuli)]

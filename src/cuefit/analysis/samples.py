@@ -7,18 +7,17 @@ import numpy as np
 import pandas as pd
 
 from cuefit.analysis.cells import Names, beside
-from cuefit.data import values
-from cuefit.data.files import sources
+from cuefit.data import files, values
+from cuefit.data.files import InputTable
 from cuefit.data.reading import Reading
-from cuefit.data.table import Table
 from cuefit.data.values import Codes
 from cuefit.errors import InputError, unknown
 from cuefit.options import words
 
 
-def strata(source: Any, by: Names) -> Iterator[tuple[dict[str, Any], Table]]:
+def strata(source: Any, by: Names) -> Iterator[tuple[dict[str, Any], InputTable]]:
     """The rows of each level of `by`, with that level."""
-    table = sources.load(source, Reading())
+    table = files.load(source, Reading())
     if not len(table):
         raise InputError(f"{table.title} has no rows to test.")
     names = [table.name(name) for name in words(by)]
@@ -28,14 +27,14 @@ def strata(source: Any, by: Names) -> Iterator[tuple[dict[str, Any], Table]]:
         yield {name: table[name].iloc[row] for name in names}, table.take(stratum == i)
 
 
-def levels(table: Table, column: str, ids: bool = False) -> tuple[Codes, tuple[str, ...]]:
+def levels(table: InputTable, column: str, ids: bool = False) -> tuple[Codes, tuple[str, ...]]:
     codes, names = values.levels(table[column], ids)
     table.refuse(codes < 0, column, "does not say where this row belongs. Fill it in, or drop it.")
     return codes, names
 
 
 def by_participant(
-    table: Table, participant: str, factor: str, asked: Any, value: str
+    table: InputTable, participant: str, factor: str, asked: Any, value: str
 ) -> pd.DataFrame:
     """The values, with a row per participant and a column per level. NaN where there is none."""
     person, people = levels(table, participant, ids=True)
@@ -60,7 +59,7 @@ def by_participant(
     return pd.DataFrame(wide, list(people), list(names)).iloc[present, wanted]
 
 
-def groups(table: Table, participant: str, factor: str) -> pd.Series:
+def groups(table: InputTable, participant: str, factor: str) -> pd.Series:
     """Each participant's level of a factor that differs between participants."""
     person, people = levels(table, participant, ids=True)
     level, names = levels(table, factor)

@@ -13,8 +13,7 @@ from sklearn.isotonic import IsotonicRegression
 from sklearn.manifold import smacof
 
 from cuefit.analysis.ratings import Ratings
-from cuefit.data import values
-from cuefit.data.files import sources
+from cuefit.data import files, values
 from cuefit.data.reading import Reading
 from cuefit.data.selectors import select
 from cuefit.data.values import Floats
@@ -86,7 +85,7 @@ def scale(source: Any, **options: Any) -> Scaling:
 
 def _mean_ratings(source: Any, given: Ratings) -> tuple[tuple[str, ...], pd.DataFrame, list[str]]:
     """The stimuli, every pair in the order of `pdist`, and what was left out."""
-    everything = sources.load(source, Reading())
+    everything = files.load(source, Reading())
     table = everything.take(select(everything, given.where, "--where"))
     if len({table.name(each) for each in (given.first, given.second, given.rating)}) < 3:
         raise InputError("--first, --second and --rating must name three different columns.")

@@ -7,7 +7,7 @@ import pandas as pd
 
 from cuefit.data import layouts, values
 from cuefit.data.reading import Reading
-from cuefit.data.table import Table
+from cuefit.data.table import InputTable
 from cuefit.data.values import Floats, Mask
 
 LATE = "no response by the deadline"
@@ -20,14 +20,14 @@ class Ledger:
     """The column that says whose trial a row is."""
     entries: list[tuple[str, str, float]] = field(default_factory=list)
 
-    def record(self, table: Table, rows: Mask, reason: str, count: Floats) -> None:
+    def record(self, table: InputTable, rows: Mask, reason: str, count: Floats) -> None:
         if rows.any():
             codes, names = values.levels(table[self.participant], ids=True)
             totals = np.bincount(codes[rows] + 1, count[rows], len(names) + 1)
             pairs = zip(("", *names), totals.tolist(), strict=True)
             self.entries += [(name, reason, n) for name, n in pairs if n]
 
-    def keep(self, table: Table, rows: Mask, reason: str) -> Table:
+    def keep(self, table: InputTable, rows: Mask, reason: str) -> InputTable:
         """These rows of the table. The others are counted."""
         if not rows.all():
             self.record(table, ~rows, reason, layouts.weights(table, self.reading))

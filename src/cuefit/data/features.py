@@ -9,7 +9,7 @@ import pandas as pd
 
 from cuefit.data import limits, values
 from cuefit.data.reading import Reading
-from cuefit.data.table import Table, fill_or_drop, find
+from cuefit.data.table import InputTable, fill_or_drop, find
 from cuefit.data.values import Codes, Floats, Mask
 from cuefit.errors import InputError, unknown
 
@@ -17,7 +17,7 @@ Codings = dict[str, tuple[str, ...]]
 _POSITIVE = {"yes", "y", "true", "present", "high", "large", "big", "long", "good", "+"}
 
 
-def catalogue(table: Table, reading: Reading) -> Table:
+def catalogue(table: InputTable, reading: Reading) -> InputTable:
     """A table of stimuli, one row each, whose first column names them."""
     if not reading.stimulus:
         raise InputError("--stimuli needs --stimulus COLUMN, the trials' column that names them.")
@@ -34,7 +34,7 @@ def catalogue(table: Table, reading: Reading) -> Table:
     return table
 
 
-def _headed(table: Table, stimulus: str, features: tuple[str, ...]) -> Table:
+def _headed(table: InputTable, stimulus: str, features: tuple[str, ...]) -> InputTable:
     """Name the columns of bare coordinates. Without a column of names, rows count from 1."""
     width, numbers = table.frame.shape[1], np.arange(1, len(table) + 1)
     if not features:
@@ -51,7 +51,9 @@ def _headed(table: Table, stimulus: str, features: tuple[str, ...]) -> Table:
     return table.having({stimulus: numbers}).noting(f"{table.title}: row 1 is stimulus 1")
 
 
-def check_one_meaning(table: Table, column: str, ids: Codes, features: list[np.ndarray]) -> None:
+def check_one_meaning(
+    table: InputTable, column: str, ids: Codes, features: list[np.ndarray]
+) -> None:
     """A stimulus must not have two sets of features."""
     _, firsts, inverse = np.unique(ids, return_index=True, return_inverse=True)
     first = firsts[inverse]
@@ -63,7 +65,7 @@ def check_one_meaning(table: Table, column: str, ids: Codes, features: list[np.n
             table.refuse(differs, column, problem)
 
 
-def positions(names: pd.Series, stimuli: Table) -> Codes:
+def positions(names: pd.Series, stimuli: InputTable) -> Codes:
     """Each name's row of the catalogue, or -1."""
     known = [values.spelling(cell, ids=True) for cell in stimuli.frame.iloc[:, 0].tolist()]
     exact = {name.casefold(): i for i, name in enumerate(known)}
@@ -73,7 +75,7 @@ def positions(names: pd.Series, stimuli: Table) -> Codes:
     return np.array([*rows, -1], dtype=np.intp)[codes]
 
 
-def with_catalogue(trials: Table, stimuli: Table, reading: Reading) -> Table:
+def with_catalogue(trials: InputTable, stimuli: InputTable, reading: Reading) -> InputTable:
     """The trials with the catalogue's columns, so that these can select rows or give feedback."""
     rows = positions(trials[reading.stimulus or ""], stimuli)
     own = [name for name in stimuli.frame.columns[1:] if name not in trials]
@@ -84,7 +86,7 @@ def with_catalogue(trials: Table, stimuli: Table, reading: Reading) -> Table:
     return trials.having(dict(stimuli.frame[own].reindex(rows).reset_index(drop=True).items()))
 
 
-def look_up(table: Table, column: str, stimuli: Table) -> Table:
+def look_up(table: InputTable, column: str, stimuli: InputTable) -> InputTable:
     """The catalogue's row for each row of the table."""
     rows = positions(table[column], stimuli)
     known = values.listed(map(values.clean, stimuli.frame.iloc[:, 0].tolist()))
@@ -93,7 +95,7 @@ def look_up(table: Table, column: str, stimuli: Table) -> Table:
     return stimuli.take(rows)
 
 
-def shown(table: Table, columns: tuple[str, ...], reading: Reading) -> Mask:
+def shown(table: InputTable, columns: tuple[str, ...], reading: Reading) -> Mask:
     """The rows that have a stimulus. Instruction screens and pauses have none."""
     ordered = {values.key(word) for each in reading.order for word in re.split("[=,]", each)}
     blank = np.full(len(table), bool(columns))
@@ -120,7 +122,7 @@ def orders(reading: Reading) -> Codings:
 
 
 def coordinates(
-    tables: list[Table], reading: Reading, ordered: Codings
+    tables: list[InputTable], reading: Reading, ordered: Codings
 ) -> tuple[list[Floats], Codings]:
     """Each table's stimuli, with words coded alike in all of them."""
     limits.check_shape("The table of stimuli", sum(map(len, tables)), len(reading.features))
@@ -141,7 +143,7 @@ def coordinates(
     return stimuli, codings
 
 
-def _coding(tables: list[Table], name: str, positive: tuple[str, ...]) -> tuple[str, ...]:
+def _coding(tables: list[InputTable], name: str, positive: tuple[str, ...]) -> tuple[str, ...]:
     """The words for 0 and 1, or nothing for a column of numbers."""
     parsed = [values.numbers(table[name], table.decimal) for table in tables]
     if not any(unclear.any() for _, unclear in parsed):
@@ -166,7 +168,7 @@ def _coding(tables: list[Table], name: str, positive: tuple[str, ...]) -> tuple[
     return ("", *words) if alone else tuple(words)
 
 
-def _coded(table: Table, name: str, coding: tuple[str, ...]) -> Floats:
+def _coded(table: InputTable, name: str, coding: tuple[str, ...]) -> Floats:
     codes, words = values.levels(table[name])
     rank = {word.casefold(): float(i) for i, word in enumerate(coding)}
     coded = np.array([*(rank.get(word.casefold(), np.inf) for word in words), np.nan])[codes]

@@ -4,11 +4,10 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any
 
-from cuefit.data import features, keys, layouts, limits, values
-from cuefit.data.files import sources
+from cuefit.data import features, files, keys, layouts, limits, values
 from cuefit.data.reading import ONE_COLUMN, SEVERAL_COLUMNS, Reading
 from cuefit.data.selectors import column_of, select
-from cuefit.data.table import Table, find
+from cuefit.data.table import InputTable, find
 from cuefit.errors import InputError
 
 _NEEDS = {
@@ -42,28 +41,28 @@ _CONFLICTS = {
 class Inputs:
     reading: Reading
     """With each column spelt as in the tables."""
-    trials: Table
+    trials: InputTable
     participant: str
     """The trials' column of participants, which may have been made from the files' names."""
-    stimuli: Table | None
-    exemplars: Table | None
-    keys: Table | None
+    stimuli: InputTable | None
+    exemplars: InputTable | None
+    keys: InputTable | None
 
-    def tables(self) -> list[Table]:
+    def tables(self) -> list[InputTable]:
         every = (self.trials, self.stimuli, self.exemplars, self.keys)
         return [table for table in every if table is not None]
 
 
 def gather(source: Any, reading: Reading) -> Inputs:
     limits.check("--features", features=len(reading.features))
-    trials, reading = layouts.lengthen(sources.load(source, reading), reading)
+    trials, reading = layouts.lengthen(files.load(source, reading), reading)
     _check_options(reading)
     if not len(trials):
         raise InputError(f"{trials.title} holds no trials. Give a table with a row for each.")
 
-    def beside(option: str) -> Table | None:
+    def beside(option: str) -> InputTable | None:
         given = getattr(reading, option)
-        return None if given is None else sources.load_beside(given, _flag(option), reading)
+        return None if given is None else files.load_beside(given, _flag(option), reading)
 
     stimuli, exemplars = beside("stimuli"), beside("exemplars")
     key_table = keys.key_map(reading.keys) if reading.keys else beside("key_table")
@@ -79,7 +78,7 @@ def gather(source: Any, reading: Reading) -> Inputs:
         participant = "participant"
     if not participant:
         participant = "participant (file)" if "participant" in trials else "participant"
-        trials = _noting_people(trials).having({participant: sources.people(trials)})
+        trials = _noting_people(trials).having({participant: files.people(trials)})
     if reading.block_size:
         shown = (reading.stimulus or "",) if stimuli is not None else reading.features
         trials = _in_blocks(trials, participant, features.shown(trials, shown, reading), reading)
@@ -87,7 +86,7 @@ def gather(source: Any, reading: Reading) -> Inputs:
     return Inputs(reading, trials, participant, stimuli, exemplars, key_table)
 
 
-def _noting_people(trials: Table) -> Table:
+def _noting_people(trials: InputTable) -> InputTable:
     for name in filter(PEOPLE.fullmatch, map(str, trials.frame.columns)):
         if (count := trials[name].nunique()) > len(trials.files):
             return trials.noting(
@@ -97,7 +96,9 @@ def _noting_people(trials: Table) -> Table:
     return trials
 
 
-def _in_blocks(trials: Table, participant: str, shown: values.Mask, reading: Reading) -> Table:
+def _in_blocks(
+    trials: InputTable, participant: str, shown: values.Mask, reading: Reading
+) -> InputTable:
     """Count each person's rows that have a stimulus and meet --where, answered or not."""
     if "block" in trials:
         raise InputError(f"{trials.title} has a column 'block' already. Leave --block-size out.")
@@ -122,7 +123,7 @@ def _check_options(reading: Reading) -> None:
                 raise InputError(f"{_flag(option)} needs {_flag(other)}. Give that too.")
 
 
-def _resolved(reading: Reading, trials: Table, exemplars: Table | None) -> Reading:
+def _resolved(reading: Reading, trials: InputTable, exemplars: InputTable | None) -> Reading:
     def name(role: str, asked: str) -> str:
         if role == "feedback" and exemplars is not None:
             return find(asked, trials.frame.columns) or exemplars.name(asked)

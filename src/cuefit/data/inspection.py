@@ -8,13 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cuefit.data import memory, values
-from cuefit.data.files import formats, sources
+from cuefit.data import files, memory, values
 from cuefit.data.inputs import PEOPLE
 from cuefit.data.read import read
 from cuefit.data.reading import Reading
 from cuefit.data.study import Study
-from cuefit.data.table import Table
+from cuefit.data.table import InputTable
 from cuefit.errors import InputError
 
 # The names that labs commonly use, likeliest first. They only ever make a suggestion.
@@ -34,7 +33,7 @@ _SHOWN_COLUMNS = 80
 class Inspection:
     """What `inspect` found. Printing it gives the whole account."""
 
-    table: Table
+    table: InputTable
     columns: pd.DataFrame
     """One row a column: `column`, `holds`, `distinct`, `blank`, `values`."""
     options: dict[str, Any]
@@ -68,7 +67,7 @@ class Inspection:
 def inspect(source: Any, **options: Any) -> Inspection:
     """Describe the columns of whatever `read` takes, and how these options would read them."""
     reading = Reading.of(options)
-    table = sources.load(source, reading)
+    table = files.load(source, reading)
     given = {name: value for name, value in reading.given().items() if name in options}
     guessed = _guess(table, reading)
     settled = Reading.of(given | guessed)
@@ -94,7 +93,7 @@ def inspect(source: Any, **options: Any) -> Inspection:
     return Inspection(table, columns, given | guessed, tuple(guessed), study, problem, command)
 
 
-def _guess(table: Table, reading: Reading) -> dict[str, Any]:
+def _guess(table: InputTable, reading: Reading) -> dict[str, Any]:
     taken = set(map(values.fold, reading.named_columns()))
     free = [name for name in table.frame.columns if name.casefold() not in taken]
     answered = reading.summarised or reading.participant_columns or reading.stimulus_columns
@@ -117,7 +116,7 @@ def _guess(table: Table, reading: Reading) -> dict[str, Any]:
     return guessed
 
 
-def _describe(name: str, table: Table) -> dict[str, Any]:
+def _describe(name: str, table: InputTable) -> dict[str, Any]:
     column = values.tidy(table[name], table.decimal)
     given = column.dropna()
     if values.is_numeric(column):
@@ -141,7 +140,7 @@ def _aligned(frame: pd.DataFrame) -> list[str]:
 
 
 def _command(source: Any, options: dict[str, Any]) -> str:
-    named = ["FILE"] if formats.is_frame(source) else map(str, sources.each_of(source))
+    named = ["FILE"] if files.is_frame(source) else map(str, files.each_of(source))
     words = ["cuefit", "fit", *(f"./{each}" if each.startswith("-") else each for each in named)]
     for name, value in options.items():
         if name in ("where", "train", "fit_on", "test_on", "order"):
@@ -149,7 +148,7 @@ def _command(source: Any, options: dict[str, Any]) -> str:
         elif isinstance(value, tuple):
             texts = [",".join(value)]
         else:
-            texts = ["FILE" if formats.is_frame(value) else str(value)]
+            texts = ["FILE" if files.is_frame(value) else str(value)]
         flag = "--" + name.replace("_", "-")
         for text in texts:
             words += [f"{flag}={text}"] if text.startswith("-") else [flag, text]

@@ -8,21 +8,21 @@ import pandas as pd
 from cuefit.data import values
 from cuefit.data.outcomes import Answers
 from cuefit.data.reading import Reading
-from cuefit.data.table import Table
+from cuefit.data.table import InputTable
 from cuefit.errors import InputError
 
 
-def key_map(pairs: tuple[str, ...]) -> Table:
+def key_map(pairs: tuple[str, ...]) -> InputTable:
     """The table that `--keys f=A,j=B` stands for."""
     for pair in pairs:
         if not all(pair.rpartition("=")):
             raise InputError(f"--keys cannot hold {pair!r}: give KEY=LABEL, as --keys f=A,j=B.")
     rows = [pair.rsplit("=", 1) for pair in pairs]
-    return Table.of(pd.DataFrame(rows, columns=["key", "label"]), "--keys")
+    return InputTable.of(pd.DataFrame(rows, columns=["key", "label"]), "--keys")
 
 
 def translate(
-    response: Answers, feedback: Answers, keys: Table, reading: Reading
+    response: Answers, feedback: Answers, keys: InputTable, reading: Reading
 ) -> tuple[Answers, Answers]:
     """Feedback is translated too if it names the correct key and not the category."""
     pressed, meant = (set(map(values.key, keys[name].tolist())) for name in ("key", "label"))
@@ -32,7 +32,7 @@ def translate(
     return _translated(response, keys, reading), feedback
 
 
-def _translated(answers: Answers, keys: Table, reading: Reading) -> Answers:
+def _translated(answers: Answers, keys: InputTable, reading: Reading) -> Answers:
     trials = answers.table
     own = [name for name in keys.frame.columns if values.fold(name) not in ("key", "label")]
     # Any other column says whom a row is for. `participant` stands for the trials' own name for it.

@@ -8,14 +8,14 @@ import pandas as pd
 from cuefit.data import limits, values
 from cuefit.data.files.sources import template
 from cuefit.data.reading import Reading
-from cuefit.data.table import Table
+from cuefit.data.table import InputTable
 from cuefit.data.values import Codes, Floats
 from cuefit.errors import InputError
 
 _ROUNDING = 1e-6
 
 
-def lengthen(table: Table, reading: Reading) -> tuple[Table, Reading]:
+def lengthen(table: InputTable, reading: Reading) -> tuple[InputTable, Reading]:
     """Stack the columns of a wide table, and name the two columns that this makes."""
     role = "participant" if reading.participant_columns else "stimulus"
     patterns = reading.participant_columns or reading.stimulus_columns
@@ -46,7 +46,7 @@ def lengthen(table: Table, reading: Reading) -> tuple[Table, Reading]:
     return long.noting(note), Reading.of(reading.given() | {role: names, "response": response})
 
 
-def _matching(table: Table, pattern: str) -> dict[str, str]:
+def _matching(table: InputTable, pattern: str) -> dict[str, str]:
     """The columns that a name, range or pattern picks, each with the name that it gives."""
     columns = list(table.frame.columns)
     first, dots, last = pattern.partition("..")
@@ -58,13 +58,13 @@ def _matching(table: Table, pattern: str) -> dict[str, str]:
     return found or {table.name(pattern): pattern}
 
 
-def counts(table: Table, column: str) -> Floats:
+def counts(table: InputTable, column: str) -> Floats:
     found = table.numbers(column)
     table.refuse(~(found >= 0), column, "is not a count. Give a number that is 0 or more.")
     return found
 
 
-def weights(table: Table, reading: Reading) -> Floats:
+def weights(table: InputTable, reading: Reading) -> Floats:
     """How many trials each row stands for. Only for counting exclusions: nothing is refused."""
     columns = [reading.count] if reading.count else list(_counted(reading).values())
     if not columns:
@@ -86,7 +86,7 @@ def _counted(reading: Reading) -> dict[str, str]:
 
 
 def per_label(
-    table: Table, reading: Reading, taught: tuple[str, ...]
+    table: InputTable, reading: Reading, taught: tuple[str, ...]
 ) -> tuple[Codes, pd.Series, Floats]:
     """Expand a summary table: each new row's old row, its label and its count."""
     counted = _counted(reading)

@@ -8,7 +8,7 @@ import numpy as np
 
 from cuefit.data import limits, values
 from cuefit.data.reading import Reading
-from cuefit.data.table import Table
+from cuefit.data.table import InputTable
 from cuefit.data.values import Codes, Floats, Mask
 from cuefit.errors import InputError
 
@@ -16,7 +16,7 @@ TRAINING = re.compile(r"(?<![a-z])(train|learn)", re.IGNORECASE)
 TESTING = re.compile(r"(?<![a-z])((pre|post|re)?test|transfer|generali[sz])", re.IGNORECASE)
 
 
-def feedback_column(exemplars: Table, reading: Reading) -> str:
+def feedback_column(exemplars: InputTable, reading: Reading) -> str:
     """The column of an exemplars file that holds the feedback: as named, or the one left over."""
     limits.check(exemplars.title, exemplars=len(exemplars))
     if not len(exemplars):
@@ -33,7 +33,7 @@ def feedback_column(exemplars: Table, reading: Reading) -> str:
     return left[0]
 
 
-def strengths(exemplars: Table, reading: Reading) -> Floats:
+def strengths(exemplars: InputTable, reading: Reading) -> Floats:
     is_cue = "strength" in map(values.fold, (*reading.features, reading.feedback))
     if is_cue or "strength" not in exemplars:
         return np.ones(len(exemplars))
@@ -42,7 +42,7 @@ def strengths(exemplars: Table, reading: Reading) -> Floats:
     return strength
 
 
-def describe(reading: Reading, exemplars: Table | None, trains: Mask) -> str:
+def describe(reading: Reading, exemplars: InputTable | None, trains: Mask) -> str:
     if exemplars is not None:
         return f"the {len(exemplars):,} exemplars of {Path(exemplars.title).name}"
     if not trains.any():
@@ -54,7 +54,7 @@ def describe(reading: Reading, exemplars: Table | None, trains: Mask) -> str:
     return f"{rows if reading.train else 'all ' + rows}{but}{levels}"
 
 
-def phases(table: Table) -> dict[str, tuple[list[str], list[str]]]:
+def phases(table: InputTable) -> dict[str, tuple[list[str], list[str]]]:
     """The columns that tell training from test, each with its names for the two."""
     found = {}
     for name, column in table.frame.items():
@@ -70,7 +70,7 @@ def phases(table: Table) -> dict[str, tuple[list[str], list[str]]]:
     return found
 
 
-def named_leak(everything: Table, trials: Table, trains: Mask) -> str | None:
+def named_leak(everything: InputTable, trials: InputTable, trains: Mask) -> str | None:
     """The message if a column calls some of the rows that fill memory a test."""
     for name, (training, testing) in phases(everything).items():
         leaking = trains & values.among(trials[name], testing)
@@ -88,7 +88,7 @@ def named_leak(everything: Table, trials: Table, trains: Mask) -> str | None:
 
 
 def novel_leak(
-    trials: Table, group: Codes, stimuli: Floats, picked: Mask, trains: Mask, reading: Reading
+    trials: InputTable, group: Codes, stimuli: Floats, picked: Mask, trains: Mask, reading: Reading
 ) -> str | None:
     """The message if --fit-on picks stimuli with feedback that a person met nowhere else."""
     if not reading.fit_on:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from cuefit.data import limits, values
 from cuefit.data.reading import Reading
-from cuefit.data.table import Table
+from cuefit.data.table import InputTable
 from cuefit.data.values import Codes, Floats, Mask
 from cuefit.errors import InputError
 
@@ -21,14 +21,14 @@ _ENOUGH_TO_USE_EVERY_LABEL = 100
 class Answers:
     """A column of responses or feedback, of which only the rows that matter are examined."""
 
-    table: Table
+    table: InputTable
     column: str
     matters: Mask
     cells: pd.Series
     """The column's cells, or the categories that its keys stand for."""
 
     @classmethod
-    def of(cls, table: Table, column: str | None, matters: Mask | None = None) -> "Answers":
+    def of(cls, table: InputTable, column: str | None, matters: Mask | None = None) -> "Answers":
         cells = table[column] if column else pd.Series(np.full(len(table), np.nan))
         return cls(
             table, column or "", np.full(len(table), True) if matters is None else matters, cells

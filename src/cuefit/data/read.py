@@ -7,15 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cuefit.data import features, keys, layouts, memory, outcomes, times, values
+from cuefit.data import features, files, keys, layouts, memory, outcomes, times, values
 from cuefit.data.exclusions import LATE, Ledger
-from cuefit.data.files import sources
 from cuefit.data.inputs import Inputs, gather
 from cuefit.data.outcomes import Answers
 from cuefit.data.reading import Reading
 from cuefit.data.selectors import select
 from cuefit.data.study import Exemplars, Study
-from cuefit.data.table import Table, fill_or_drop
+from cuefit.data.table import InputTable, fill_or_drop
 from cuefit.data.values import Codes, Floats, Mask
 from cuefit.errors import InputError
 
@@ -29,6 +28,7 @@ def read(source: Any, **options: Any) -> Study:
     inputs = gather(source, Reading.of(options))
     reading, exemplars = inputs.reading, inputs.exemplars
     ledger = Ledger(reading, inputs.participant)
+    ledger.entries += inputs.trials.skipped_by(inputs.participant)
     trials, picked, held_out, may_train = _choose(inputs, ledger)
 
     taught = []
@@ -104,7 +104,7 @@ def read(source: Any, **options: Any) -> Study:
     )
 
 
-def _choose(inputs: Inputs, ledger: Ledger) -> tuple[Table, Mask, Mask, Mask]:
+def _choose(inputs: Inputs, ledger: Ledger) -> tuple[InputTable, Mask, Mask, Mask]:
     """The trials kept, and those picked by --fit-on, by --test-on and for memory."""
     reading, trials = inputs.reading, inputs.trials
     trials = ledger.keep(trials, select(trials, reading.where, "--where"), "outside --where")
@@ -133,7 +133,7 @@ def _choose(inputs: Inputs, ledger: Ledger) -> tuple[Table, Mask, Mask, Mask]:
     return trials, picked[kept], held_out[kept], may_train[kept]
 
 
-def _groups(trials: Table, inputs: Inputs) -> tuple[Codes, pd.DataFrame]:
+def _groups(trials: InputTable, inputs: Inputs) -> tuple[Codes, pd.DataFrame]:
     parts = {"participant": values.levels(trials[inputs.participant], ids=True)}
     parts |= {name: values.levels(trials[name]) for name in inputs.reading.by}
     group, first = values.combinations(codes for codes, _ in parts.values())
@@ -141,7 +141,9 @@ def _groups(trials: Table, inputs: Inputs) -> tuple[Codes, pd.DataFrame]:
     return group, pd.DataFrame(columns)
 
 
-def _stimuli(trials: Table, group: Codes, inputs: Inputs) -> tuple[list[Floats], features.Codings]:
+def _stimuli(
+    trials: InputTable, group: Codes, inputs: Inputs
+) -> tuple[list[Floats], features.Codings]:
     """The trials' features, followed by those of any exemplars."""
     reading, exemplars = inputs.reading, inputs.exemplars
     tables = [trials] if exemplars is None else [trials, exemplars]
@@ -159,7 +161,7 @@ def _stimuli(trials: Table, group: Codes, inputs: Inputs) -> tuple[list[Floats],
 
 
 def _screen(
-    trials: Table,
+    trials: InputTable,
     coded: outcomes.Outcomes,
     selected: Mask,
     person: Codes,
@@ -202,7 +204,7 @@ def _screen(
 def read_stimuli(source: Any, study: Study) -> Floats:
     """The features of further stimuli, one row each, with words coded as in the study."""
     reading = Reading(features=study.features, decimal=study.reading.decimal)
-    return features.coordinates([sources.load(source, reading)], reading, study.codings)[0][0]
+    return features.coordinates([files.load(source, reading)], reading, study.codings)[0][0]
 
 
 def for_task(study: Study, task: str) -> Study:
@@ -215,7 +217,7 @@ def for_task(study: Study, task: str) -> Study:
         cells = pd.Series(coded)
         if study.labels:
             cells = values.named(np.nan_to_num(coded, nan=-1).astype(np.intp), study.labels)
-        return Answers.of(Table.of(cells.to_frame(column), "the study"), column, matters)
+        return Answers.of(InputTable.of(cells.to_frame(column), "the study"), column, matters)
 
     response = answers(study.response, reading.response or "response", study.fitted | study.tested)
     feedback = [answers(study.feedback, reading.feedback or "feedback", study.trains)]

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from cuefit.data import values
-from cuefit.data.table import Table
+from cuefit.data.table import InputTable
 from cuefit.data.values import Mask
 from cuefit.errors import InputError
 
 
-def select(table: Table, selectors: Iterable[str], option: str = "The selector") -> Mask:
+def select(table: InputTable, selectors: Iterable[str], option: str = "The selector") -> Mask:
     """The rows that meet every selector. It is an error if there are none."""
     selectors = tuple(selectors)
     chosen = np.ones(len(table), dtype=bool)
@@ -25,7 +25,7 @@ def select(table: Table, selectors: Iterable[str], option: str = "The selector")
     return chosen
 
 
-def _matches(table: Table, selector: str, option: str) -> Mask:
+def _matches(table: InputTable, selector: str, option: str) -> Mask:
     parts = re.fullmatch(r"([^=<>]+?)\s*(!=|==?)(.*)", selector, re.DOTALL)
     if not parts:
         raise InputError(

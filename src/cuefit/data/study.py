@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from cuefit.data import selectors as selection
 from cuefit.data import values
 from cuefit.data.reading import Reading
-from cuefit.data.table import Table
+from cuefit.data.table import InputTable
 from cuefit.data.values import Codes
 from cuefit.data.values import Floats as Floats
 from cuefit.data.values import Mask as Mask
@@ -99,8 +99,8 @@ class Study:
     def __post_init__(self) -> None:
         _freeze(self)
 
-    def _table(self) -> Table:
-        return Table.of(self.trials, "the trials", decimal=self.reading.decimal_mark)
+    def _table(self) -> InputTable:
+        return InputTable.of(self.trials, "the trials", decimal=self.reading.decimal_mark)
 
     def column(self, name: str) -> pd.Series:
         """A column of `trials` in any letter case: numbers, or names spelt one way."""

@@ -1,9 +1,10 @@
 """Rows that remember where they came from, so that a message can point at a cell."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from shlex import quote
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -29,8 +30,18 @@ def fill_or_drop(column: str) -> str:
     return f"Fill it in, or leave such rows out with --where {quote(column + '!=NA')}."
 
 
+class Skipped(NamedTuple):
+    """Rows of a file that are not data, such as a footer."""
+
+    file: str
+    reason: str
+    n: int
+
+
 @dataclass(frozen=True, eq=False)
-class Table:
+class InputTable:
+    """The rows of one or more files, or of a data frame, under their columns' names."""
+
     frame: pd.DataFrame
     files: tuple[str, ...]
     file: Codes
@@ -41,6 +52,8 @@ class Table:
     headed: bool = True
     notes: tuple[str, ...] = ()
     sources: dict[str, str] = field(default_factory=dict)
+    """Each file that was read, with its SHA-256."""
+    skipped: tuple[Skipped, ...] = ()
 
     @classmethod
     def of(cls, frame: pd.DataFrame, file: str, first_row: int = 1, **rest: Any) -> Self:
@@ -83,6 +96,26 @@ class Table:
 
     def noting(self, note: str) -> Self:
         return replace(self, notes=(*self.notes, note))
+
+    def skipping(self, rows: Mask, reason: str) -> Self:
+        """The table of one file without these rows, which are counted and noted."""
+        if not rows.any():
+            return self
+        note = f"{self.title}: skipped row {values.listed(self.row[rows])} ({reason})"
+        skipped = (*self.skipped, Skipped(self.title, reason, int(rows.sum())))
+        return replace(self.take(~rows).noting(note), skipped=skipped)
+
+    def skipped_by(self, participant: str) -> list[tuple[str, str, float]]:
+        """Participant, reason and number of skipped rows. Nobody is named in a file of several."""
+        if not self.skipped:
+            return []
+        codes, names = values.levels(self[participant], ids=True)
+        people = pd.Series(codes[codes >= 0]).groupby(self.file[codes >= 0]).unique()
+        owner = {self.files[i]: names[found[0]] for i, found in people.items() if len(found) == 1}
+        totals = Counter[tuple[str, str]]()
+        for file, reason, n in self.skipped:
+            totals[owner.get(file, ""), reason] += n
+        return [(name, reason, n) for (name, reason), n in totals.items()]
 
     def place(self, position: int | np.intp) -> str:
         return f"{self.files[self.file[position]]}, row {self.row[position]}"

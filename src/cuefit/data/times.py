@@ -5,7 +5,7 @@ import pandas as pd
 
 from cuefit.data import values
 from cuefit.data.reading import Reading
-from cuefit.data.table import Table
+from cuefit.data.table import InputTable
 from cuefit.data.values import Codes, Floats, Mask
 
 # In milliseconds. One person may hammer a key, so only the whole study must be slower than 60.
@@ -17,7 +17,7 @@ def scale(reading: Reading) -> float:
     return 1000.0 if reading.rt_unit == "s" else 1.0
 
 
-def milliseconds(table: Table, reading: Reading, person: Codes, answered: Mask) -> Floats:
+def milliseconds(table: InputTable, reading: Reading, person: Codes, answered: Mask) -> Floats:
     """The RTs, with NaN for one that is absent, zero or negative."""
     column = reading.rt or ""
     remedy = "If it means no answer, name it in --missing."
@@ -42,7 +42,7 @@ def milliseconds(table: Table, reading: Reading, person: Codes, answered: Mask) 
     return rt
 
 
-def variance(table: Table, reading: Reading, used: Mask) -> Floats:
+def variance(table: InputTable, reading: Reading, used: Mask) -> Floats:
     """The mean squared deviation, sd**2 * (n - 1) / n, of the RTs behind each summary row."""
     column, n = reading.rt_sd or "", np.maximum(table.numbers(reading.count or ""), 1)
     sd = np.where(n > 1, table.numbers(column), 0) * scale(reading)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from cuefit.data.files.sources import load_beside
+from cuefit.data.files import load_beside
 from cuefit.data.reading import Reading
 from cuefit.errors import InputError
 from cuefit.experiments.items import Items

@@ -10,9 +10,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from cuefit.data import values
-from cuefit.data.files.sources import load_beside
+from cuefit.data.files import InputTable, load_beside
 from cuefit.data.reading import Reading
-from cuefit.data.table import Table
 from cuefit.errors import InputError
 from cuefit.options import table as path_or_frame
 
@@ -34,7 +33,7 @@ class Items:
 
     table: pd.DataFrame
     features: tuple[str, ...]
-    origin: Table
+    origin: InputTable
     """The rows as they were given, for messages."""
 
     @property

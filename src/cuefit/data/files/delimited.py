@@ -12,7 +12,7 @@ import pandas as pd
 from cuefit.data import limits, values
 from cuefit.data.files import header
 from cuefit.data.reading import Reading
-from cuefit.data.table import Table
+from cuefit.data.table import InputTable
 from cuefit.errors import InputError
 
 # When two fit equally well the earlier wins: a comma may be a decimal mark, a space part of a cell.
@@ -36,7 +36,7 @@ def decode(data: bytes, file: str, encoding: str | None) -> str:
     return str(match)
 
 
-def read_delimited(data: bytes, file: str, reading: Reading) -> Table:
+def read_delimited(data: bytes, file: str, reading: Reading) -> InputTable:
     text = decode(data, file, reading.encoding).replace("\r\n", "\n").replace("\r", "\n")
     text = text.replace("\N{NO-BREAK SPACE}", " ").rstrip("\x1a\x00")
     if "\x00" in text:
@@ -70,7 +70,7 @@ def read_delimited(data: bytes, file: str, reading: Reading) -> Table:
     if len(frame) <= body.rstrip().count(b"\n"):
         _check_quotes(body, file, start, separator)
     note = f"text separated by {SEPARATORS[separator]}, data from row {start + 1}"
-    table = Table.of(frame, file, start + 1, decimal=decimal, notes=(note,))
+    table = InputTable.of(frame, file, start + 1, decimal=decimal, notes=(note,))
     table = header.finish(table, names, bool(reading.columns), spaced=separator == " ")
     if separator == " " and len(table.frame.columns):
         table.refuse(

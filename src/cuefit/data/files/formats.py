@@ -17,7 +17,7 @@ from cuefit.data import limits, values
 from cuefit.data.files import containers, header
 from cuefit.data.files.delimited import read_delimited
 from cuefit.data.reading import Reading
-from cuefit.data.table import Table, find
+from cuefit.data.table import InputTable, find
 from cuefit.errors import InputError, unknown
 
 Opener = Callable[[bytes, str, Reading], dict[str, Any]]
@@ -46,7 +46,7 @@ def is_frame(source: Any) -> bool:
     return isinstance(source, pd.DataFrame) or hasattr(type(source), "get_columns")
 
 
-def read_frame(source: Any, title: str, reading: Reading) -> Table:
+def read_frame(source: Any, title: str, reading: Reading) -> InputTable:
     """A pandas or Polars frame, or a matrix. The caller's own is never changed."""
     limits.check_shape(title, *source.shape)
     headed = is_frame(source) and not isinstance(source.columns, pd.RangeIndex)
@@ -68,10 +68,10 @@ def read_frame(source: Any, title: str, reading: Reading) -> Table:
     indexed = [name for name in frame.index.names if isinstance(name, str) and name not in frame]
     frame = frame.reset_index(indexed) if indexed else frame
     headed = headed or bool(reading.columns)
-    return Table.of(frame, title, decimal=reading.decimal_mark, headed=headed)
+    return InputTable.of(frame, title, decimal=reading.decimal_mark, headed=headed)
 
 
-def read_file(path: Path, reading: Reading) -> list[Table]:
+def read_file(path: Path, reading: Reading) -> list[InputTable]:
     """A file's table, or all of its tables for `--sheet '*'`."""
     file = str(path)
     kind, opener = _FORMATS.get(suffix(path), ("text", None))
@@ -111,7 +111,7 @@ def _contents(path: Path, text: bool) -> tuple[bytes, str]:
             return stream.read(), hashlib.file_digest(raw, "sha256").hexdigest()
 
 
-def _chosen(parts: dict[str, Any], file: str, kind: str, reading: Reading) -> list[Table]:
+def _chosen(parts: dict[str, Any], file: str, kind: str, reading: Reading) -> list[InputTable]:
     """The part that is named, or the only one that has the columns asked for."""
     if not parts:
         raise InputError(f"{file} holds no table. Save the trials with one row for each.")

@@ -10,7 +10,7 @@ import pandas as pd
 
 from cuefit.data import values
 from cuefit.data.reading import Reading
-from cuefit.data.table import Table
+from cuefit.data.table import InputTable
 from cuefit.errors import InputError
 
 HEAD = 60
@@ -38,14 +38,14 @@ def decimal_mark(sample: Rows, reading: Reading) -> str | None:
     return reading.decimal_mark or (values.COMMAS_SEEN if commas else None)
 
 
-def read_sheet(rows: list[list[Any]], title: str, reading: Reading) -> Table:
+def read_sheet(rows: list[list[Any]], title: str, reading: Reading) -> InputTable:
     """The table in a sheet's rows of cells."""
     head = [[values.clean(cell) for cell in row] for row in rows[:HEAD]]
     start, names = locate(head, title, reading)
     cells = pd.DataFrame(rows[start:], columns=range(len(head[0])), dtype=object)
     frame = cells.where(cells.map(values.clean) != "")
     typed = [[values.clean(cell) for cell in row if isinstance(cell, str)] for row in rows[:HEAD]]
-    table = Table.of(frame, title, start + 1, decimal=decimal_mark(typed[start:], reading))
+    table = InputTable.of(frame, title, start + 1, decimal=decimal_mark(typed[start:], reading))
     table = finish(table.noting(f"data from row {start + 1}"), names, bool(reading.columns))
     return replace(table, frame=table.frame.apply(_typed))
 
@@ -108,7 +108,7 @@ def unique(names: Sequence[str]) -> list[str]:
     return result
 
 
-def finish(body: Table, names: Sequence[str], given: bool, spaced: bool = False) -> Table:
+def finish(body: InputTable, names: Sequence[str], given: bool, spaced: bool = False) -> InputTable:
     """Name the columns of a body of cells, and take out the rows that are not data.
 
     Where cells are `spaced` apart, each word of a footer has become a cell.
@@ -130,7 +130,7 @@ def finish(body: Table, names: Sequence[str], given: bool, spaced: bool = False)
 
 
 def _data_rows(
-    body: Table, present: values.Mask, names: Sequence[str], spaced: bool
+    body: InputTable, present: values.Mask, names: Sequence[str], spaced: bool
 ) -> values.Mask:
     cells = present.sum(axis=1)
     keep = cells > 0
@@ -152,7 +152,7 @@ def _data_rows(
     return keep
 
 
-def _check_width(table: Table, present: values.Mask, named: int, given: bool) -> None:
+def _check_width(table: InputTable, present: values.Mask, named: int, given: bool) -> None:
     beyond = present[:, named:].any(axis=1)
     if beyond.any():
         first = beyond.argmax()

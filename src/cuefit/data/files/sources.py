@@ -13,11 +13,11 @@ import pandas as pd
 from cuefit.data import limits, values
 from cuefit.data.files import formats
 from cuefit.data.reading import Reading
-from cuefit.data.table import Table, find
+from cuefit.data.table import InputTable, find
 from cuefit.errors import InputError, unknown
 
 
-def load(source: Any, reading: Reading) -> Table:
+def load(source: Any, reading: Reading) -> InputTable:
     """The rows of a frame, a file, a folder, a pattern or a list of these."""
     if formats.is_frame(source):
         return formats.read_frame(source, "the data frame", reading)
@@ -31,7 +31,7 @@ def load(source: Any, reading: Reading) -> Table:
     return _with_name_parts(_joined(tables, reading), reading.file_names)
 
 
-def load_beside(source: Any, option: str, reading: Reading) -> Table:
+def load_beside(source: Any, option: str, reading: Reading) -> InputTable:
     """A table that goes with the trials, such as their stimuli."""
     if formats.is_frame(source):
         return formats.read_frame(source, f"the {option} frame", Reading(decimal=reading.decimal))
@@ -103,7 +103,7 @@ def _stem(file: str) -> str:
     return re.sub(r"\.[a-z]\w*(\.gz|\.bz2|\.xz)?(?=#|$)", "", file, flags=re.IGNORECASE)
 
 
-def _joined(tables: list[Table], reading: Reading) -> Table:
+def _joined(tables: list[InputTable], reading: Reading) -> InputTable:
     if len(tables) == 1:
         return tables[0]
     known: dict[str, None] = {}
@@ -116,7 +116,7 @@ def _joined(tables: list[Table], reading: Reading) -> Table:
         known |= dict.fromkeys(frames[-1].columns)
     _check_alike(tables, reading, known)
     limits.check_shape("The study", sum(map(len, tables)), len(known))
-    return Table(
+    return InputTable(
         pd.concat(_alike([each for each in frames if len(each)] or frames), ignore_index=True),
         tuple(table.title for table in tables),
         np.repeat(np.arange(len(tables)), list(map(len, tables))),
@@ -128,6 +128,7 @@ def _joined(tables: list[Table], reading: Reading) -> Table:
             *(f"{table.title} has no rows" for table in tables if not len(table)),
         ),
         sources={name: digest for table in tables for name, digest in table.sources.items()},
+        skipped=tuple(each for table in tables for each in table.skipped),
     )
 
 
@@ -140,11 +141,11 @@ def _alike(frames: list[pd.DataFrame]) -> list[pd.DataFrame]:
     return [frame.astype(dict.fromkeys(mixed & set(frame.columns), object)) for frame in frames]
 
 
-def _check_alike(tables: list[Table], reading: Reading, known: Collection[str]) -> None:
+def _check_alike(tables: list[InputTable], reading: Reading, known: Collection[str]) -> None:
     """A file without a column would lose its trials, and a copied file would double them."""
     essential = (*reading.features, reading.response, reading.participant, reading.stimulus)
     needed = [name for name in (*essential, reading.count) if name and find(name, known)]
-    seen: dict[str, list[Table]] = {}
+    seen: dict[str, list[InputTable]] = {}
     for table in filter(len, tables):
         for name in needed:
             if name not in table:
@@ -160,7 +161,7 @@ def _check_alike(tables: list[Table], reading: Reading, known: Collection[str]) 
             alike.append(table)
 
 
-def _check_not_repeated(table: Table, other: Table) -> None:
+def _check_not_repeated(table: InputTable, other: InputTable) -> None:
     """A second download of a session, or one made before its end, begins as the whole does."""
     rows = min(len(table), len(other))
     if table.frame[:rows].astype(object).equals(other.frame[:rows].astype(object)):
@@ -181,7 +182,7 @@ def template(pattern: str) -> re.Pattern[str]:
     return re.compile(expression, re.IGNORECASE)
 
 
-def _with_name_parts(table: Table, pattern: str | None) -> Table:
+def _with_name_parts(table: InputTable, pattern: str | None) -> InputTable:
     if not pattern:
         return table
     names = re.findall(r"\{([^{}]*)\}", pattern)
@@ -203,7 +204,7 @@ def _with_name_parts(table: Table, pattern: str | None) -> Table:
     return table.having({name: values.named(table.file, texts) for name, texts in kept})
 
 
-def people(table: Table) -> pd.Series:
+def people(table: InputTable) -> pd.Series:
     """One person a file, named after it. Folders are named too where the names repeat."""
     if not table.sources:
         return values.named(table.file, ["1"])

@@ -39,7 +39,7 @@ def test_a_fit_of_data_frames_loads_and_repeats_from_a_moved_folder(tmp_path):
 
 
 def test_format_1_opens_whole_and_repeats():
-    fits = cuefit.load(Path(__file__).parent / "format-1")
+    fits = cuefit.load(Path(__file__).parent / "format-1" / "frame")
     assert list(fits.best["participant"]) == ["007", "=B2"]
     assert [len(getattr(fits, name)) for name in TABLES] == [4, 16, 8, 8, 1]
     assert list(cuefit.run(fits.plan).table["bic"]) == approx(list(fits.table["bic"]))

@@ -10,8 +10,7 @@ import pandas as pd
 import pytest
 
 import cuefit
-from cuefit.execution.traces import traced
-from cuefit.models.exemplar_classification import gcm
+from cuefit.execution import runtime
 
 SCRIPT = """
 import cuefit
@@ -28,7 +27,7 @@ def test_a_damaged_or_unwritable_cache_changes_nothing(tmp_path):
         return float(done.stdout)
 
     expected, files = run(tmp_path), sorted(tmp_path.iterdir())
-    assert len(files) >= 2
+    assert files
     assert run(tmp_path) == expected
     assert sorted(tmp_path.iterdir()) == files
     for file in files:
@@ -37,11 +36,16 @@ def test_a_damaged_or_unwritable_cache_changes_nothing(tmp_path):
     assert run(files[0] / "below a file") == expected
 
 
-def test_traces_are_kept_per_option_and_never_for_a_users_code(tmp_path):
-    for key in (gcm("euclidean").predict, gcm("city-block").predict, gcm("city-block").predict):
-        traced(tmp_path, key, jnp.sin, (np.ones(2),))
-    assert len(list(tmp_path.iterdir())) == 2
-    assert traced(tmp_path, lambda p, x: x, jnp.sin, (np.ones(2),)) is jnp.sin
+def test_a_full_cache_loses_the_programs_used_longest_ago_and_no_other_file(tmp_path, monkeypatch):
+    for used, name in enumerate(["notes", "jit_b-cache", "jit_c-cache", "jit_a-cache"]):
+        (tmp_path / name).write_bytes(bytes(100))
+        os.utime(tmp_path / name, (used, 0))
+    monkeypatch.setattr(runtime, "CACHE_BYTES", 250)
+    monkeypatch.setenv("CUEFIT_CACHE", str(tmp_path))
+    assert runtime.compiled(tmp_path, jnp.negative, np.ones(1))(np.ones(1)) == -1
+    left = {file.name for file in tmp_path.iterdir()}
+    assert left > {"notes", "jit_c-cache", "jit_a-cache"}
+    assert "jit_b-cache" not in left
 
 
 def test_a_variable_that_a_unit_reads_may_change_between_fits():

@@ -4,10 +4,12 @@ import importlib
 import json
 import multiprocessing
 import os
+import signal
 import socket
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
 import jax
@@ -17,7 +19,7 @@ import pytest
 
 import cuefit
 from cuefit.cli.main import main
-from cuefit.execution import checkpoints, workers
+from cuefit.execution import checkpoints, runtime, workers
 from cuefit.execution.fingerprint import Fingerprints
 
 ANALYSIS = cuefit.example("judgments").with_suffix(".toml")
@@ -53,12 +55,16 @@ def own():
     return cuefit.run(plan(own=[scaled(2)], models="tally", bootstrap=None))
 
 
-@pytest.mark.parametrize(
-    "method", sorted({*multiprocessing.get_all_start_methods()} - {"forkserver"})
-)
-def test_process_pools_give_the_same_fits(own, method):
-    with ProcessPoolExecutor(1, multiprocessing.get_context(method)) as pool:
+def test_a_process_pool_gives_the_same_fits(own):
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         same(cuefit.run(own.plan, executor=pool), own)
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="nothing forks here")
+def test_a_pool_that_forks_is_refused(own):
+    pool = ProcessPoolExecutor(1, multiprocessing.get_context("fork"))
+    with pool, pytest.raises(cuefit.InputError, match=r'get_context\("spawn"\)'):
+        cuefit.run(own.plan, executor=pool)
 
 
 def test_a_worker_sees_an_edit_of_a_module_that_it_has_used(tmp_path, monkeypatch):
@@ -71,7 +77,8 @@ def test_a_worker_sees_an_edit_of_a_module_that_it_has_used(tmp_path, monkeypatc
             work = importlib.import_module("lab").work
             assert workers.Workers(pool).map(work, None, [1], [1]) == [factor]
         monkeypatch.setattr("lab.lock", threading.Lock(), raising=False)
-        assert workers._unpack(workers._packed_with_code(sys.modules["lab"])).work is work
+        with pytest.raises(cuefit.InputError, match=r"cannot be sent.*lock"):
+            workers.Workers(pool).map(work, sys.modules["lab"], [1], [1])
 
 
 def test_something_else_than_an_executor_is_refused():
@@ -214,6 +221,60 @@ def test_the_command_resumes_and_then_tidies_up(long_run, tmp_path, monkeypatch,
     assert main(command) == 0
     assert "Resuming" in capsys.readouterr().err
     assert not list(tmp_path.glob(".cuefit-*"))
+
+
+ENDLESS = """
+import jax, os, sys, time
+import cuefit.fitting.fit as fitting
+from cuefit.cli.main import program
+
+def solve(candidate, cases, solve=fitting.solve):
+    if candidate.name == "mean":
+        time.sleep(0.3)
+        print("stuck", flush=True)
+        jax.lax.while_loop(lambda x: x > 0, lambda x: x + 1, 1.0).block_until_ready()
+    return solve(candidate, cases)
+
+fitting.solve, os.sched_getaffinity = solve, lambda _: {0}
+sys.exit(program())
+"""
+
+
+@pytest.mark.skipif(os.name != "posix", reason="sends a signal")
+def test_ctrl_c_ends_the_command_inside_compiled_code_and_keeps_the_finished_chunks(tmp_path):
+    arguments = ["fit", ANALYSIS, "--models", "regression,mean", "--out", tmp_path]
+    command = [sys.executable, "-c", ENDLESS, *arguments]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        try:
+            assert process.stdout.readline() == b"stuck\n"
+            time.sleep(0.5)
+            process.send_signal(signal.SIGINT)
+            assert process.wait(2) == 130
+        finally:
+            process.kill()
+    assert list(tmp_path.glob(".cuefit-unfinished/**/*.json"))
+
+
+def test_the_threads_of_an_interrupted_run_stop_by_themselves(monkeypatch):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0, 1}, raising=False)
+    started, ended = threading.Event(), threading.Event()
+
+    def work(_, steps):
+        if not steps:
+            return started.wait()
+        started.set()
+        try:
+            for _ in range(steps):
+                runtime.compiled("negative", jax.numpy.negative, 1.0)
+                time.sleep(0.01)
+        finally:
+            ended.set()
+
+    began = time.monotonic()
+    with pytest.raises(KeyboardInterrupt):
+        workers.Workers(progress=interrupt).map(work, None, [0, 2000], [2, 1])
+    assert ended.wait(10)
+    assert time.monotonic() - began < 10
 
 
 def test_a_short_run_neither_hashes_nor_writes(tmp_path, monkeypatch):

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import pkgutil
 import sys
 import warnings
@@ -12,6 +13,9 @@ from io import TextIOWrapper
 
 import cuefit
 from cuefit.cli import commands
+
+INTERRUPTED = 130
+"""The exit status that shells give a program which Ctrl-C has ended."""
 
 
 def build_parser() -> ArgumentParser:
@@ -40,7 +44,11 @@ def program() -> int:
     """`main` as a process of its own, which need not search its imports for garbage."""
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
-    return main()
+    status = main()
+    if status == INTERRUPTED:  # Python would wait for the threads that are inside compiled code
+        sys.stdout.flush()
+        os._exit(status)
+    return status
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -55,5 +63,5 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 2
     except KeyboardInterrupt:
         print("cuefit: interrupted. Earlier results are intact.", file=sys.stderr)
-        return 130
+        return INTERRUPTED
     return 0

@@ -102,7 +102,7 @@ class Batch:
             used = np.arange(first, min(first + JOBS, len(case)))
             padded = jax.tree.map(itemgetter(np.resize(used, JOBS)), jobs)
             arguments = (self._stacked, padded, len(used))
-            per_job, per_case = compiled(key, function, *arguments, keep=True)(*arguments)
+            per_job, per_case = compiled(key, function, *arguments)(*arguments)
             ends, loss, converged = (np.asarray(a)[: len(used)] for a in per_job)
             reached.points[used, :moving], reached.converged[used] = ends, converged
             reached.loss[used] = np.where(np.isnan(loss), np.inf, loss)

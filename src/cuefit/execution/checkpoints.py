@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from time import monotonic
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from cuefit.execution.fingerprint import Fingerprints
 Folder = str | os.PathLike[str]
 
 PATIENCE = 10.0
-"""Seconds before anything is written. A shorter run is cheaper to repeat than to keep."""
+"""Seconds before anything is written. A shorter run is written only if it is interrupted."""
 
 
 class Checkpoint:
@@ -48,15 +48,24 @@ class Checkpoint:
 
     def keep(self, position: int, result: Any) -> None:
         self._unwritten[position] = result
-        self.close()
+        if monotonic() - self._start >= PATIENCE:
+            self._write()
 
-    def close(self) -> None:
-        if self.folder is None or monotonic() - self._start < PATIENCE:
-            return
-        while self._unwritten:
-            position, result = self._unwritten.popitem()
-            self.folder.mkdir(parents=True, exist_ok=True)
-            self._file(position).write_text(json.dumps(result, default=_encoded), encoding="ascii")
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_: Any) -> None:
+        if kind is KeyboardInterrupt or monotonic() - self._start >= PATIENCE:
+            self._write()
+
+    def _write(self) -> None:
+        while self.folder and self._unwritten:
+            position, result = next(iter(self._unwritten.items()))
+            file, text = self._file(position), json.dumps(result, default=_encoded)
+            with suppress(FileNotFoundError):  # a twin of this run has just finished and tidied up
+                self.folder.mkdir(parents=True, exist_ok=True)
+                file.write_text(text, encoding="ascii")
+            del self._unwritten[position]
 
 
 def _encoded(value: Any) -> Any:

@@ -1,5 +1,6 @@
 """A digest of data and code that is the same in every process, and changes when they do.
 
+It keeps a resumed run, or a notebook, from reusing the work of a model that has since been edited.
 A pickle would not serve: it names an importable function without holding its code, and its bytes
 depend on which objects happen to be shared.
 """
@@ -77,16 +78,6 @@ class Fingerprints:
                 digest.update(part if isinstance(part, memoryview) else f"{self(part)},".encode())
             self._seen[id(value)] = value, digest.hexdigest()
         return self._seen[id(value)][1]
-
-    def saw_other_code(self) -> bool:
-        """Whether anything so far held a function or an object that is not cuefit's own."""
-        kinds = (
-            v if isinstance(v, FunctionType | type) else type(v) for v, _ in self._seen.values()
-        )
-        return not {str(kind.__module__).partition(".")[0] for kind in kinds} <= {
-            "cuefit",
-            "builtins",
-        }
 
     def _parts(self, value: Any) -> Iterator[Any]:
         if isinstance(value, np.ndarray | jax.Array):

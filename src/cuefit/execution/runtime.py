@@ -4,7 +4,10 @@ import os
 import threading
 import warnings
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +16,13 @@ import numpy as np
 from jax.experimental.compilation_cache import compilation_cache
 from platformdirs import user_cache_dir
 
-from cuefit.execution.traces import traced
+CACHE_BYTES = 500 * 2**20
+"""Room for thousands of compiled models, at about 150 kB each."""
+COMPILER_OPTIONS = {"xla_cpu_scheduler_type": "CPU_SCHEDULER_TYPE_MEMORY_OPTIMIZED"}
+"""By default XLA hands the tiny steps of one descent to other cores, at thrice the cost."""
+
+abandoned: ContextVar[threading.Event | None] = ContextVar("abandoned", default=None)
+"""In a worker thread: an event that is set once nobody waits for its task any more."""
 
 _lock = threading.Lock()
 _users = 0
@@ -29,21 +38,34 @@ def numerics() -> Iterator[None]:
         yield
 
 
-def cache_folder() -> Path:
-    return Path(os.environ.get("CUEFIT_CACHE") or user_cache_dir("cuefit"))
+@cache
+def _make_room(folder: Path) -> None:
+    """Once in a process, delete the programs that were used longest ago, down to `CACHE_BYTES`.
+
+    JAX's own limit would list the whole folder under a lock for each program that it stores.
+    """
+    with suppress(OSError):  # another process is doing the same, or the folder is read-only
+        files = {file: file.stat() for file in folder.glob("jit_*-cache")}
+        size = 0
+        for file in sorted(files, key=lambda file: files[file].st_atime, reverse=True):
+            size += files[file].st_size
+            if size > CACHE_BYTES:
+                file.unlink()
 
 
 @contextmanager
 def _disk_cache() -> Iterator[None]:
     """JAX's cache is one global setting, so it is ours only while some thread of ours compiles."""
     global _users, _previous
+    folder = Path(os.environ.get("CUEFIT_CACHE") or user_cache_dir("cuefit"))
     ours = {
-        "jax_compilation_cache_dir": str(cache_folder()),
+        "jax_compilation_cache_dir": str(folder),
         "jax_persistent_cache_min_compile_time_secs": 0,
     }
     with _lock:
         _users += 1
         if _users == 1:
+            _make_room(folder)
             _previous = {name: getattr(jax.config, name) for name in ours}
             _configure(ours)
             # JAX compiles afresh when an entry cannot be read or written, and warns of each.
@@ -66,31 +88,36 @@ def _configure(settings: dict[str, Any]) -> None:
 
 
 def shapes(arrays: Any) -> Hashable:
+    """What two trees of arrays must share to be given to one compiled function."""
     leaves, structure = jax.tree.flatten(arrays)
     return structure, tuple(np.shape(leaf) for leaf in leaves)
 
 
-def _compile(lowered: Any) -> Any:
-    """By default XLA hands the tiny steps of one descent to other cores, at thrice the cost."""
-    try:
-        return lowered.compile({"xla_cpu_scheduler_type": "CPU_SCHEDULER_TYPE_MEMORY_OPTIMIZED"})
-    except jax.errors.JaxRuntimeError:  # XLA's options come and go between versions
-        return lowered.compile()
+def compiled(key: Hashable, function: Callable[..., Any], *arguments: Any) -> Any:
+    """Compile a function once per key and shape, whichever thread asks.
 
+    A thread whose run has been interrupted ends here, between two calls of compiled code.
 
-def compiled(
-    key: Hashable, function: Callable[..., Any], *arguments: Any, keep: bool = False
-) -> Any:
-    """`function` compiled for these arguments' shapes: once per `key`, whichever thread asks.
+    Parameters
+    ----------
+    key
+        Stands for all that `function` depends on besides its arguments.
+    function
+        A function that JAX can trace.
+    *arguments
+        Arrays, or trees of them, with the shapes to compile for.
 
-    `keep` stores its trace too; it must then return only arrays, tuples and dictionaries.
+    Returns
+    -------
+    callable
+        The compiled function.
     """
+    if (event := abandoned.get()) and event.is_set():
+        raise CancelledError
     shape = shapes(arguments)
     with _building.setdefault((key, shape), threading.Lock()):
         if (key, shape) not in _compiled:
-            if keep:
-                function = traced(cache_folder(), (key, str(shape)), function, arguments)
             lowered = jax.jit(function).lower(*arguments)
             with _disk_cache():
-                _compiled[key, shape] = _compile(lowered)
+                _compiled[key, shape] = lowered.compile(COMPILER_OPTIONS)
     return _compiled[key, shape]

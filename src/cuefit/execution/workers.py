@@ -1,6 +1,7 @@
 """Spread work over cores or machines through any `concurrent.futures` executor."""
 
 import os
+import threading
 import zlib
 from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import (
@@ -11,7 +12,7 @@ from concurrent.futures import (
     ThreadPoolExecutor,
     wait,
 )
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
@@ -23,12 +24,14 @@ import cloudpickle
 from cuefit.errors import InputError
 from cuefit.execution.checkpoints import Checkpoint, Folder
 from cuefit.execution.fingerprint import own_code, own_modules
+from cuefit.execution.runtime import abandoned
 
 Result = TypeVar("Result")
 Progress = Callable[[int, int], None]
 """Called with the amount of work done and the total."""
 
 _IN_FLIGHT = 1024
+"""Tasks handed over at a time: enough for a large cluster, without packing all of a long run."""
 
 
 @dataclass(frozen=True)
@@ -45,9 +48,26 @@ class Workers:
     def map(
         self, work: Callable[[Any, Any], Any], common: Any, tasks: Sequence[Any], sizes: list[int]
     ) -> list[Any]:
-        """`work(common, task)` for each task, in order. Results that were kept are as JSON
-        gives them back, with lists in place of tuples."""
-        with closing(Checkpoint(self.checkpoint, (work, common), tasks)) as checkpoint:
+        """Do each task that an earlier run has not finished.
+
+        Parameters
+        ----------
+        work
+            Called as `work(common, task)`.
+        common
+            What all tasks share.
+        tasks
+            What differs between the calls.
+        sizes
+            How much of the progress each task stands for.
+
+        Returns
+        -------
+        list
+            The results, in the order of `tasks`. Those of an earlier run are as JSON gives them
+            back, with lists in place of tuples.
+        """
+        with Checkpoint(self.checkpoint, (work, common), tasks) as checkpoint:
             results = checkpoint.finished()
             left = [i for i in range(len(tasks)) if i not in results]
             done = self.before + sum(sizes[i] for i in results)
@@ -76,11 +96,9 @@ def spread_out(
     The default is a thread per core; compiled code releases the interpreter's lock. Other
     executors get their work through cloudpickle, so that it may hold models made of closures.
     """
-    if executor is not None and not hasattr(executor, "submit"):
-        raise InputError(f"executor must be a concurrent.futures executor, not {executor!r}.")
     pending: dict[Future[Result], int] = {}
     with ExitStack() as stack:
-        executor = _usable(executor, stack)
+        executor = _threads(stack) if executor is None else _checked(executor)
         stack.callback(lambda: [future.cancel() for future in pending])
         call: Any = (work, common)
         if not isinstance(executor, ThreadPoolExecutor):
@@ -95,21 +113,25 @@ def spread_out(
                 yield pending.pop(future), future.result()
 
 
-def _usable(executor: Any, stack: ExitStack) -> Executor:
-    if executor is None:
-        cores = getattr(os, "sched_getaffinity", lambda _: range(os.cpu_count() or 1))(0)
-        return stack.enter_context(ThreadPoolExecutor(len(cores)))
+def _threads(stack: ExitStack) -> Executor:
+    """A thread per core. An interruption does not wait for them: they stop at their next step."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    over = threading.Event()
+    pool = ThreadPoolExecutor(cores, initializer=abandoned.set, initargs=(over,))
+    stack.callback(pool.shutdown, wait=False)
+    stack.callback(over.set)
+    return pool
+
+
+def _checked(executor: Any) -> Executor:
+    if not hasattr(executor, "submit"):
+        raise InputError(f"executor must be a concurrent.futures executor, not {executor!r}.")
     context = executor._mp_context if isinstance(executor, ProcessPoolExecutor) else None
     if context and context.get_start_method() == "fork":
-        # JAX hangs in a forked process, so fresh ones stand in. Unlike spawned processes, loky's
-        # do not run the user's script again, which a script written for fork would not expect.
-        from joblib.externals import loky
-
-        like = {
-            name: getattr(executor, f"_{name}")
-            for name in ("max_workers", "initializer", "initargs")
-        }
-        return stack.enter_context(loky.ProcessPoolExecutor(**like))
+        raise InputError(
+            "This pool forks its processes, and JAX hangs in a forked process. Leave executor out "
+            'to use every core, or give the pool mp_context=multiprocessing.get_context("spawn").'
+        )
     return executor
 
 
@@ -120,13 +142,19 @@ def _packed(value: Any) -> bytes:
 def _packed_with_code(value: Any) -> bytes:
     """The user's modules travel too: a worker that has imported one would not see it edited."""
     known = {*cloudpickle.list_registry_pickle_by_value()}
-    with ExitStack() as stack, suppress(TypeError, PicklingError):  # one may hold a lock, say
+    with ExitStack() as stack:
         for module in own_modules():
             if module.__name__ not in known:
                 cloudpickle.register_pickle_by_value(module)
                 stack.callback(cloudpickle.unregister_pickle_by_value, module)
-        return _packed(value)
-    return _packed(value)
+        try:
+            return _packed(value)
+        except (TypeError, PicklingError) as error:
+            raise InputError(
+                f"Your model cannot be sent to other processes: {error}. Move that object out of "
+                "the modules that the model uses, install them as a package on every worker, or "
+                "run without an executor or --scheduler."
+            ) from error
 
 
 def _unpack(packed: bytes) -> Any:

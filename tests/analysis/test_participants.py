@@ -39,7 +39,7 @@ def test_cue_correlations_weight_by_frequency():
     expected = [stats.pearsonr(trials[cue], trials["category"] == "A").statistic for cue in "xy"]
     task = {"features": "x,y,flat", "feedback": "category"}
     for study in (
-        cuefit.read(trials, **task),
+        cuefit.read(trials, train="all", **task),
         cuefit.read(design, count="strength", **task),
         cuefit.read(design[:3], exemplars=design, **task),
     ):

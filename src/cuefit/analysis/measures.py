@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from cuefit.analysis.cells import Data, people, ratio, stimulus_numbers, study_of
-from cuefit.data import times, values
+from cuefit.data import values
 from cuefit.data.study import Study
 from cuefit.data.values import Codes, Floats
 from cuefit.errors import InputError
@@ -26,7 +26,7 @@ def observed(study: Study) -> Measures:
     if np.isnan(study.response).all():
         raise InputError("There are no responses to analyse. Name their column with --response.")
     chose = {name: (study.response == i) * 1.0 for i, name in enumerate(_choices(study))}
-    timed = {} if study.rt is None else {"mean_rt": study.rt / times.scale(study.reading)}
+    timed = {} if study.rt is None else {"mean_rt": study.rt / study.reading.ms_per_unit}
     return (chose or {"estimate": study.response}) | timed
 
 

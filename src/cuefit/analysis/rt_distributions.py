@@ -9,7 +9,6 @@ from scipy.interpolate import PchipInterpolator
 
 from cuefit.analysis.cells import Cells, Names, beside, chosen, ratio
 from cuefit.analysis.measures import OBSERVED, ideal_answers
-from cuefit.data.times import scale
 from cuefit.data.values import Floats
 from cuefit.errors import InputError
 from cuefit.fitting.fits import Fits
@@ -115,7 +114,8 @@ class _Trials:
         self.cell = np.full(len(rows), -1)
         self.cell[rows] = self.cells.cell
         self.n = np.bincount(self.cells.cell)
-        self.unit, self.deadline = scale(study.reading), fits.plan.candidates[0].objective.deadline
+        self.unit = study.reading.ms_per_unit
+        self.deadline = fits.plan.candidates[0].objective.deadline
         in_time = rows & ~study.timed_out
         self.answered = np.asarray(study.rt)[in_time]
         self.kind = (2 * self.cell + (study.response != self.answer))[in_time]

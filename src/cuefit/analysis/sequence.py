@@ -11,7 +11,6 @@ from cuefit.analysis.cells import (
     beside,
     chosen,
     need_single_trials,
-    people,
     stimulus_numbers,
     study_of,
 )
@@ -30,18 +29,20 @@ def recent_feedback(
     """
     study = study_of(data)
     need_single_trials(study, "The effect of recent feedback")
-    if "train" in study.questions:
-        raise InputError(study.questions["train"])
+    for question in study.questions.values():
+        raise InputError(question)
     rows = chosen(study, where)
     shown = pd.Series(np.where(study.trains | bool(study.exemplars), study.feedback, np.nan))
-    same = [people(study), stimulus_numbers(study.stimuli)]
+    same = [study.person, study.memory_level, stimulus_numbers(study.stimuli)]
     rows &= shown.groupby(same).transform("nunique").to_numpy() > 1
     if not study.labels or not rows.any():
         raise InputError(
             "No stimulus here had feedback for two categories, so its most recent feedback never "
             "differs. Check --feedback and the selectors."
         )
-    last = shown.groupby(same).ffill().groupby(same).shift().to_numpy()
+    in_turn = np.argsort(study.turn, kind="stable")
+    same = [codes[in_turn] for codes in same]
+    last = shown.iloc[in_turn].groupby(same).ffill().groupby(same).shift().sort_index().to_numpy()
     answer = measures.ideal_answers(study, ideal)
     previous = np.select(
         [np.isnan(last + answer), last == answer], ["none", "consistent"], "inconsistent"

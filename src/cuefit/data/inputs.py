@@ -4,7 +4,13 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+import pandas as pd
+
 from cuefit.data import features, files, keys, layouts, limits, values
+from cuefit.data.history.order import Order, arrange
+from cuefit.data.history.questions import History
+from cuefit.data.history.record import Record
 from cuefit.data.reading import ONE_COLUMN, SEVERAL_COLUMNS, Reading
 from cuefit.data.selectors import column_of, select
 from cuefit.data.table import InputTable, find
@@ -31,19 +37,20 @@ _CONFLICTS = {
     "proportion": ("response", "label_counts", "min_rt", "trim_sd"),
     "label_counts": ("response", "min_rt", "trim_sd"),
     "rt_sd": ("min_rt", "trim_sd"),
-    "exemplars": ("train",),
+    "exemplars": ("train", "memory_by"),
     "keys": ("key_table",),
     "participant_columns": ("stimulus_columns",),
 }
 
 
 @dataclass(frozen=True, eq=False)
-class Inputs:
+class Gathered:
     reading: Reading
     """With each column spelt as in the tables."""
     trials: InputTable
     participant: str
     """The trials' column of participants, which may have been made from the files' names."""
+    history: History
     stimuli: InputTable | None
     exemplars: InputTable | None
     keys: InputTable | None
@@ -53,7 +60,7 @@ class Inputs:
         return [table for table in every if table is not None]
 
 
-def gather(source: Any, reading: Reading) -> Inputs:
+def gather(source: Any, reading: Reading) -> Gathered:
     limits.check("--features", features=len(reading.features))
     trials, reading = layouts.lengthen(files.load(source, reading), reading)
     _check_options(reading)
@@ -79,11 +86,11 @@ def gather(source: Any, reading: Reading) -> Inputs:
     if not participant:
         participant = "participant (file)" if "participant" in trials else "participant"
         trials = _noting_people(trials).having({participant: files.people(trials)})
+    history = _arranged(trials, participant, stimuli is not None, reading)
     if reading.block_size:
-        shown = (reading.stimulus or "",) if stimuli is not None else reading.features
-        trials = _in_blocks(trials, participant, features.shown(trials, shown, reading), reading)
+        trials = _in_blocks(trials, history, reading.block_size)
     reading = _resolved(reading, trials, exemplars)
-    return Inputs(reading, trials, participant, stimuli, exemplars, key_table)
+    return Gathered(reading, trials, participant, history, stimuli, exemplars, key_table)
 
 
 def _noting_people(trials: InputTable) -> InputTable:
@@ -96,16 +103,40 @@ def _noting_people(trials: InputTable) -> InputTable:
     return trials
 
 
-def _in_blocks(
-    trials: InputTable, participant: str, shown: values.Mask, reading: Reading
-) -> InputTable:
-    """Count each person's rows that have a stimulus and meet --where, answered or not."""
+def _arranged(trials: InputTable, participant: str, looked_up: bool, reading: Reading) -> History:
+    """The order of the rows that have a stimulus and meet --where, answered or not."""
+
+    def meeting(selectors: tuple[str, ...], option: str) -> values.Mask:
+        # The column that --block-size makes depends on the order, and is not there yet.
+        known = [each for each in selectors if not reading.block_size or column_of(each) != "block"]
+        return select(trials, known, option)
+
+    columns = (reading.stimulus or "",) if looked_up else reading.features
+    shown = features.shown(trials, columns, reading)
+    person = values.levels(trials[participant], ids=True)[0] + 1
+    cells = [trials[name] for name in columns] or [pd.Series(np.arange(len(trials)))]
+    keys = (each if values.is_numeric(each) else values.levels(each)[0] for each in cells)
+    record = Record.of(trials, reading, person, values.combinations(keys)[0], shown)
+    answered = np.zeros(len(trials), dtype=bool)
+    if reading.feedback and reading.feedback in trials:
+        answered = ~values.among(trials[reading.feedback], ["", "none", *reading.missing])
+    teaches = answered & meeting(reading.train_selectors, "--train")
+    if reading.test_on and not (held_out := meeting(reading.test_on, "--test-on")).all():
+        teaches &= ~held_out
+    kept = record.take(meeting(reading.where, "--where")[record.rows])
+    if reading.summarised or (layouts.weights(trials, reading) != 1).any():
+        return History(record, answered, Order(kept.rows, stated=True), single_trials=False)
+    return History(record, answered, arrange(kept, teaches), single_trials=True)
+
+
+def _in_blocks(trials: InputTable, history: History, size: int) -> InputTable:
     if "block" in trials:
         raise InputError(f"{trials.title} has a column 'block' already. Leave --block-size out.")
-    others = [each for each in reading.where if column_of(each) != "block"]
-    counted = trials.frame.iloc[:, :0].assign(row=shown & select(trials, others, "--where"))
-    number = counted.groupby(values.levels(trials[participant], ids=True)[0])["row"].cumsum()
-    return trials.having({"block": (number.to_numpy().clip(1) - 1) // reading.block_size + 1})
+    if history.order.doubt:
+        raise InputError(f"--block-size needs the order of the trials. {history.order.doubt}")
+    # A row that is not counted, such as a pause, goes with the row above it.
+    turn = pd.Series(history.turn).where(history.turn >= 0).ffill().fillna(0)
+    return trials.having({"block": turn.to_numpy(dtype=int) // size + 1})
 
 
 def _flag(option: str) -> str:
@@ -136,6 +167,9 @@ def _resolved(reading: Reading, trials: InputTable, exemplars: InputTable | None
         for column in names[role]:
             if names[role].count(column) > 1:
                 raise InputError(f"{_flag(role)} names {column!r} twice. Name it once.")
+    names["memory_by"] = tuple(
+        trials.name(each) if each in reading.memory_columns else each for each in reading.memory_by
+    )
     response = names.get("response")
     if response and response in (*names["features"], names.get("feedback"), names.get("rt")):
         raise InputError(f"Column {response!r} cannot be the response and something else too.")

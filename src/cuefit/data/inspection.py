@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cuefit.data import files, memory, values
+from cuefit.data import files, values
+from cuefit.data.history.phases import named_phases
 from cuefit.data.inputs import PEOPLE
 from cuefit.data.read import read
 from cuefit.data.reading import Reading
@@ -111,7 +112,7 @@ def _guess(table: InputTable, reading: Reading) -> dict[str, Any]:
         if found and not getattr(reading, role) and not settled[role]:
             guessed[role] = found[0]
     if (reading.feedback or "feedback" in guessed) and not (reading.train or settled["feedback"]):
-        for name, (training, _) in list(memory.phases(table).items())[:1]:
+        for name, (training, _) in list(named_phases(table).items())[:1]:
             guessed["train"] = (f"{name}={','.join(training)}",)
     return guessed
 

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cuefit.data import features, files, keys, layouts, memory, outcomes, times, values
+from cuefit.data import features, files, keys, layouts, outcomes, times, values
 from cuefit.data.exclusions import LATE, Ledger
-from cuefit.data.inputs import Inputs, gather
+from cuefit.data.history import memory, questions
+from cuefit.data.inputs import Gathered, gather
 from cuefit.data.outcomes import Answers
 from cuefit.data.reading import Reading
 from cuefit.data.selectors import select
@@ -29,7 +30,7 @@ def read(source: Any, **options: Any) -> Study:
     reading, exemplars = inputs.reading, inputs.exemplars
     ledger = Ledger(reading, inputs.participant)
     ledger.entries += inputs.trials.skipped_by(inputs.participant)
-    trials, picked, held_out, may_train = _choose(inputs, ledger)
+    trials, source_rows, picked, held_out, may_train = _choose(inputs, ledger)
 
     taught = []
     if exemplars is not None:
@@ -39,7 +40,7 @@ def read(source: Any, **options: Any) -> Study:
         both = [Answers.of(trials, shown, may_train), *taught]
         known = outcomes.categories(Answers.of(trials, None), both, reading)
         rows, chosen, count = layouts.per_label(trials, reading, known)
-        trials = trials.take(rows)
+        trials, source_rows = trials.take(rows), source_rows[rows]
         picked, held_out, may_train = picked[rows], held_out[rows], may_train[rows]
         response = Answers(trials, reading.count or "", picked | held_out, chosen)
     else:
@@ -63,16 +64,12 @@ def read(source: Any, **options: Any) -> Study:
             "Check the columns and options with cuefit inspect."
         )
     trains = may_train & ~np.isnan(coded.feedback[0]) & (count > 0)
-    leak = None
-    if trains.any() and not reading.train:
-        leak = memory.named_leak(inputs.trials, trials, trains)
-        leak = leak or memory.novel_leak(trials, group, stimuli[0], picked, trains, reading)
     given = None
     if exemplars is not None:
         problem = "gives this exemplar no feedback. Fill it in, or remove the row."
         exemplars.refuse(np.isnan(coded.feedback[1]), taught[0].column, problem)
         given = Exemplars(stimuli[1], coded.feedback[1], memory.strengths(exemplars, reading))
-    return Study(
+    study = Study(
         reading=reading,
         task=task,
         sources={name: digest for each in inputs.tables() for name, digest in each.sources.items()},
@@ -96,27 +93,30 @@ def read(source: Any, **options: Any) -> Study:
         exemplars=given,
         exclusions=ledger.frame(),
         memory=memory.describe(reading, exemplars, trains),
-        turn=np.arange(len(trials)),
-        memory_level=np.zeros(len(trials), np.intp),
-        questions={"train": leak} if leak else {},
+        turn=questions.turns(person, inputs.history.turn[source_rows]),
+        memory_level=memory.levels(trials, reading),
         codings=codings,
         notes=tuple(dict.fromkeys(note for each in inputs.tables() for note in each.notes)),
     )
+    return replace(study, questions=questions.ask(study, trials, inputs.history, source_rows))
 
 
-def _choose(inputs: Inputs, ledger: Ledger) -> tuple[InputTable, Mask, Mask, Mask]:
-    """The trials kept, and those picked by --fit-on, by --test-on and for memory."""
+def _choose(inputs: Gathered, ledger: Ledger) -> tuple[InputTable, Codes, Mask, Mask, Mask]:
+    """The trials kept, their rows in the input, and those for --fit-on, --test-on and memory."""
     reading, trials = inputs.reading, inputs.trials
-    trials = ledger.keep(trials, select(trials, reading.where, "--where"), "outside --where")
+    wanted = select(trials, reading.where, "--where")
+    trials = ledger.keep(trials, wanted, "outside --where")
     looked_up = inputs.stimuli is not None
     columns = (reading.stimulus or "",) if looked_up else reading.features
-    trials = ledger.keep(trials, features.shown(trials, columns, reading), "no stimulus")
+    shown = features.shown(trials, columns, reading)
+    trials = ledger.keep(trials, shown, "no stimulus")
     if not len(trials):
         raise InputError(f"No row of {trials.title} has a value in {values.listed(columns)}.")
 
     picked = select(trials, reading.fit_on, "--fit-on")
     held_out = select(trials, reading.test_on, "--test-on") & bool(reading.test_on)
-    may_train = select(trials, reading.train, "--train") & ~held_out & (inputs.exemplars is None)
+    may_train = select(trials, reading.train_selectors, "--train") & ~held_out
+    may_train &= inputs.exemplars is None
     if reading.train and not may_train.any():
         raise InputError("--test-on takes every row of --train, and its rows never fill memory.")
 
@@ -130,10 +130,11 @@ def _choose(inputs: Inputs, ledger: Ledger) -> tuple[InputTable, Mask, Mask, Mas
     fitted_people = np.isin(parts[0], parts[0][selected])
     kept = (np.bincount(group, selected)[group] > 0) | (may_train & fitted_people)
     trials = ledger.keep(trials, kept, "in a group outside --fit-on")
-    return trials, picked[kept], held_out[kept], may_train[kept]
+    rows = np.flatnonzero(wanted)[shown][kept]
+    return trials, rows, picked[kept], held_out[kept], may_train[kept]
 
 
-def _groups(trials: InputTable, inputs: Inputs) -> tuple[Codes, pd.DataFrame]:
+def _groups(trials: InputTable, inputs: Gathered) -> tuple[Codes, pd.DataFrame]:
     parts = {"participant": values.levels(trials[inputs.participant], ids=True)}
     parts |= {name: values.levels(trials[name]) for name in inputs.reading.by}
     group, first = values.combinations(codes for codes, _ in parts.values())
@@ -142,7 +143,7 @@ def _groups(trials: InputTable, inputs: Inputs) -> tuple[Codes, pd.DataFrame]:
 
 
 def _stimuli(
-    trials: InputTable, group: Codes, inputs: Inputs
+    trials: InputTable, group: Codes, inputs: Gathered
 ) -> tuple[list[Floats], features.Codings]:
     """The trials' features, followed by those of any exemplars."""
     reading, exemplars = inputs.reading, inputs.exemplars
@@ -184,14 +185,14 @@ def _screen(
         rt = times.milliseconds(trials, reading, person, usable & ~silent)
     timed_out = np.zeros(len(trials), dtype=bool)
     if reading.deadline:
-        late = rt > reading.deadline * times.scale(reading)
+        late = rt > reading.deadline * reading.ms_per_unit
         timed_out = exclude(silent | late, LATE)
     exclude(silent, "no response")
     if not reading.rt:
         return usable, timed_out, None
     exclude(np.isnan(rt), "no usable RT")
     if reading.min_rt:
-        fast = rt < reading.min_rt * times.scale(reading)
+        fast = rt < reading.min_rt * reading.ms_per_unit
         exclude(fast, f"RT under {reading.min_rt:g} {reading.rt_unit}")
     if reading.trim_sd:
         kinds = [values.levels(trials[name])[0] for name in reading.trim_by]

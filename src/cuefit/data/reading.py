@@ -38,7 +38,7 @@ class Reading(Options):
     )
 
     where: tuple[str, ...] = _selectors("rows kept at all: phase=test, block=8..10, type=a,b")
-    train: tuple[str, ...] = _selectors("rows whose feedback fills memory (default: all)")
+    train: tuple[str, ...] = _selectors("rows whose feedback fills memory, or `all`")
     fit_on: tuple[str, ...] = _selectors("rows fitted (default: all kept)")
     test_on: tuple[str, ...] = _selectors("rows only predicted")
     by: tuple[str, ...] = option(words, "COLUMN", "a separate fit per level", (), many=True)
@@ -100,6 +100,32 @@ class Reading(Options):
     def summarised(self) -> bool:
         """Whether a row holds the counts of several labels."""
         return bool(self.proportion or self.label_counts)
+
+    @property
+    def responses(self) -> tuple[str, ...]:
+        """The column of responses, if there is one."""
+        return (self.response,) if self.response else ()
+
+    @property
+    def train_selectors(self) -> tuple[str, ...]:
+        """The selectors of --train, of which `all` needs none."""
+        return tuple(each for each in self.train if each.casefold() != "all")
+
+    @property
+    def memory_columns(self) -> tuple[str, ...]:
+        """The columns of --memory-by that divide a participant's memory."""
+        whole = ("none", (self.participant or "participant").casefold())
+        return tuple(name for name in self.memory_by if name.casefold() not in whole)
+
+    @property
+    def rows_in_order(self) -> bool:
+        """Whether the user vouches for the order of the rows and files."""
+        return [each.casefold() for each in self.trial_order] == ["rows"]
+
+    @property
+    def ms_per_unit(self) -> float:
+        """Milliseconds per unit of the response times as they were given."""
+        return 1000.0 if self.rt_unit == "s" else 1.0
 
     def named_columns(self) -> list[str]:
         """The columns that the options name."""

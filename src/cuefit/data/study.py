@@ -85,7 +85,7 @@ class Study:
     memory: str
     """Which rows fill memory, in words."""
     turn: Codes
-    """Each trial's place in time. No two trials of one participant have the same."""
+    """Each trial's place in time among its participant's, from 0."""
     memory_level: Codes
     """Each trial's level of --memory-by, numbered from 0. A level has a memory of its own."""
     questions: dict[str, str] = field(default_factory=dict)
@@ -98,6 +98,11 @@ class Study:
 
     def __post_init__(self) -> None:
         _freeze(self)
+
+    @property
+    def person(self) -> Codes:
+        """Each trial's participant, numbered from 0 in the order of `groups`."""
+        return pd.factorize(self.groups["participant"])[0][self.group]
 
     def _table(self) -> InputTable:
         return InputTable.of(self.trials, "the trials", decimal=self.reading.decimal_mark)

@@ -12,18 +12,13 @@ from cuefit.data.values import Codes, Floats, Mask
 _FASTEST_MEDIAN, _FASTEST_PERSON, _SLOWEST_MEDIAN = 60, 10, 120_000
 
 
-def scale(reading: Reading) -> float:
-    """Milliseconds per unit of the input."""
-    return 1000.0 if reading.rt_unit == "s" else 1.0
-
-
 def milliseconds(table: InputTable, reading: Reading, person: Codes, answered: Mask) -> Floats:
     """The RTs, with NaN for one that is absent, zero or negative."""
     column = reading.rt or ""
     remedy = "If it means no answer, name it in --missing."
     # A code such as 999 could be a real RT, so only codes in words apply here.
     words = [code for code in reading.missing if not values.is_number(code)]
-    rt = table.numbers(column, words, remedy) * scale(reading)
+    rt = table.numbers(column, words, remedy) * reading.ms_per_unit
     rt[~(rt > 0)] = np.nan
     usable = answered & ~np.isnan(rt)
     if usable.any():
@@ -33,10 +28,11 @@ def milliseconds(table: InputTable, reading: Reading, person: Codes, answered: M
             odd = usable & ((median < fastest) | (median > _SLOWEST_MEDIAN))
             other = "ms" if reading.rt_unit == "s" else "s"
             fix = f"Give --rt-unit {other}" if median is overall else "Use one unit for everyone"
+            typical = median[odd.argmax()] / reading.ms_per_unit
             table.refuse(
                 odd,
                 column,
-                f"is among RTs with a median of {median[odd.argmax()] / scale(reading):g}, which "
+                f"is among RTs with a median of {typical:g}, which "
                 f"is not plausible for --rt-unit {reading.rt_unit}. {fix}, or check the column.",
             )
     return rt
@@ -45,7 +41,7 @@ def milliseconds(table: InputTable, reading: Reading, person: Codes, answered: M
 def variance(table: InputTable, reading: Reading, used: Mask) -> Floats:
     """The mean squared deviation, sd**2 * (n - 1) / n, of the RTs behind each summary row."""
     column, n = reading.rt_sd or "", np.maximum(table.numbers(reading.count or ""), 1)
-    sd = np.where(n > 1, table.numbers(column), 0) * scale(reading)
+    sd = np.where(n > 1, table.numbers(column), 0) * reading.ms_per_unit
     table.refuse(used & ~(sd >= 0), column, "is not a standard deviation. Give 0 or more.")
     return sd**2 * (n - 1) / n
 

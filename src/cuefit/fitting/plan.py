@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from cuefit.data import times
 from cuefit.data.read import for_task, read
 from cuefit.data.reading import Reading
 from cuefit.data.study import Study
@@ -168,7 +167,7 @@ def _objective(study: Study, models: Sequence[Model], name: str | None) -> Objec
     if task != "speeded":
         return Wssd(timed=False) if name == "wssd" else Choices()
     reading = study.reading
-    deadline = (reading.deadline or np.inf) * times.scale(reading)
+    deadline = (reading.deadline or np.inf) * reading.ms_per_unit
     if name != "likelihood" and not past:
         if reading.rt and not reading.rt_sd and (study.count > 1).any():
             raise InputError("WSSD weighs mean RTs by their standard errors. Give --rt-sd too.")

@@ -1,0 +1,139 @@
+"""What a study's files leave open about its participants' memory."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from cuefit.data import values
+from cuefit.data.history import conflicts, names, order, phases
+from cuefit.data.history.order import Order
+from cuefit.data.history.phases import Sign
+from cuefit.data.history.record import Record
+from cuefit.data.selectors import column_of
+from cuefit.data.study import Study
+from cuefit.data.table import InputTable
+from cuefit.data.values import Codes, Mask
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    """What is known of the input's rows before any are left out."""
+
+    record: Record
+    """The rows that have a stimulus, in the order of the files."""
+    answered: Mask
+    """The rows of the input that hold feedback."""
+    order: Order
+    single_trials: bool
+    """False for counts and summaries, which have no order."""
+
+    @cached_property
+    def turn(self) -> Codes:
+        """Each input row's place among its person's, or -1 if it has no stimulus or is unwanted."""
+        turn, person = np.full((2, len(self.record.table)), -1)
+        person[self.record.rows] = self.record.person
+        turn[self.order.rows] = turns(person[self.order.rows], np.arange(len(self.order.rows)))
+        return turn
+
+
+def turns(person: Codes, time: Codes) -> Codes:
+    """Number each person's rows from 0 in the order of `time`, and then of the rows."""
+    ordered = np.lexsort([time, person])
+    turn = np.empty(len(person), np.intp)
+    turn[ordered] = np.arange(len(person)) - np.searchsorted(person[ordered], person[ordered])
+    return turn
+
+
+def ask(study: Study, trials: InputTable, history: History, source_rows: Codes) -> dict[str, str]:
+    """The messages of `Study.questions`.
+
+    Parameters
+    ----------
+    study : Study
+    trials : InputTable
+        The study's rows.
+    history : History
+    source_rows : array of int
+        The position of each of the study's rows in the input.
+
+    Returns
+    -------
+    dict
+        A message for each of `train`, `memory_by` and `trial_order` that is needed.
+    """
+    if not study.trains.any():
+        return {}
+    reading, person = study.reading, study.person
+    item = np.zeros(len(history.record.table), np.intp)
+    item[history.record.rows] = history.record.item
+    rows = np.lexsort([study.turn, person])
+    record = Record(trials, reading, rows, person[rows], item[source_rows][rows])
+    # Each memory is examined as if it were a person of its own.
+    memories = replace(record, person=record.cells(study.memory_level[rows]))
+    memories = memories.take(memories.sorting())
+    taught = memories.take(study.trains[memories.rows])
+    feedback = study.feedback[taught.rows]
+    outcome = values.combinations([study.response[taught.rows], feedback])[0]
+
+    found: dict[str, Sign | str | None] = {}
+    if not reading.memory_by:
+        found["memory_by"] = conflicts.question(taught, feedback, outcome, study.count[taught.rows])
+    if not reading.train:
+        found["train"] = _phases(study, history, memories, taught, outcome)
+    doubt = history.order.doubt
+    if not doubt and not history.order.stated:
+        scored = study.fitted | study.tested
+        doubt = order.tests_first(record, study.trains[rows], scored[rows])
+    if doubt:
+        found["trial_order"] = f"{doubt} With --memory all, the order is not needed."
+    return {option: values.printable(str(text)) for option, text in found.items() if text}
+
+
+def _phases(
+    study: Study, history: History, record: Record, taught: Record, outcome: Codes
+) -> Sign | None:
+    reading, rows = study.reading, record.rows
+    if sign := phases.called_a_test(taught, history.record.table):
+        return sign
+    in_order = history.single_trials and not history.order.doubt
+    if in_order and phases.ends_without_feedback(record, ~np.isnan(study.feedback[rows])):
+        return None
+    sign = phases.in_columns(taught, outcome, history.single_trials)
+    if not sign and in_order:
+        sign = phases.new_stimuli(taught)
+    if not sign and reading.fit_on:
+        how = f"--fit-on {' and '.join(reading.fit_on)}"
+        picked = study.select(reading.fit_on)[rows]
+        sign = phases.picked_and_new(record, picked, study.trains[rows], how)
+    if not sign and reading.where and history.single_trials:
+        sign = _training_removed(history)
+    return sign
+
+
+def _training_removed(history: History) -> Sign | None:
+    """The sign that --where keeps a test, and drops the training before it."""
+    record = history.record.take(history.answered[history.record.rows])
+    kept = history.turn[record.rows] >= 0
+    before = ~pd.Series(kept).groupby(record.person).cummax().to_numpy()
+    before &= np.isin(record.person, record.person[kept])
+    # Less than this before the rows that are kept is practice.
+    if before.sum() <= kept.sum() / 10:
+        return None
+    item = record.cells(record.item)
+    some_old = np.isin(item[kept], item[before]).any()
+    for name in map(column_of, record.reading.where):
+        if name not in record.table or not (column := record.levels(name)):
+            continue
+        codes, levels = column
+        if np.isin(codes[before], codes[kept]).all():
+            continue
+        if names.TRAINING.search(levels[codes[kept.argmax()]]):
+            continue
+        both = record.take(kept | before)
+        old_and_new = some_old and phases.new_stimuli(both, directions=(1,))
+        if names.is_a(names.STAGE, name) or old_and_new:
+            cause = f"{record.place(kept.argmax())}: --where keeps a late phase that may be a test"
+            return Sign(cause, "--train COLUMN=VALUE with --fit-on in place of --where")
+    return None

@@ -43,4 +43,5 @@ from .storage.analysis_file import read_analysis as read_analysis
 from .storage.model_file import load_models as load_models
 from .storage.results import load as load
 from .storage.results import save as save
+from .storage.studies import reserve_folder as reserve_folder
 from .tables import write_csv as write_csv

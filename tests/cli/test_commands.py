@@ -87,3 +87,20 @@ def test_options_add_up_when_repeated_and_on_top_of_an_analysis(command):
     assert {"length", "angle"} <= set(pd.read_csv("one/predictions.csv"))
     with pytest.raises(SystemExit, match="2"):
         command("fit categories.csv --response category", options)
+
+
+def test_recover_and_sample_take_what_fit_takes(command, monkeypatch):
+    command("example judgments")
+    source = "judgments.csv --features cue1,cue2 --response response --feedback criterion"
+    source += " --participant participant --models regression,mean --no-report"
+    size = "--simulations 3 --lengths 1 --no-report"
+    assert command("recover", source, size, "--out direct")[0] == 0
+    assert command("fit", source)[0] == command("recover results", size)[0] == 0
+    direct, saved = (pd.read_csv(f"{out}/confusion.csv") for out in ("direct", "recovery"))
+    pd.testing.assert_frame_equal(direct, saved)
+
+    def sample(plan, **_):
+        raise cuefit.InputError(f"sampled {plan.settings.models} on {plan.study.features}")
+
+    monkeypatch.setattr(cuefit.bayes, "sample", sample)
+    assert "('regression', 'mean') on ('cue1', 'cue2')" in command("sample", source)[1]

@@ -1,6 +1,7 @@
 """Turn `Options` classes into command-line arguments, and back."""
 
 from argparse import SUPPRESS, Action, ArgumentParser, Namespace
+from collections.abc import Collection
 from dataclasses import fields
 from typing import Any
 
@@ -20,10 +21,12 @@ class _Once(Action):
         setattr(given, self.dest, value)
 
 
-def add_options(parser: ArgumentParser, options: Any) -> None:
+def add_options(parser: ArgumentParser, options: Any, without: Collection[str] = ()) -> None:
     """One argument per field. A field without a metavar is a switch."""
     group = parser.add_argument_group(options.__doc__.splitlines()[0].rstrip(".").lower())
-    for each in (each for each in fields(options) if each.metadata["help"]):
+    for each in fields(options):
+        if not each.metadata["help"] or each.name in without:
+            continue
         about, default = each.metadata, each.metadata["default"]
         help = about["help"].replace("%", "%%")
         form: dict[str, Any] = {"action": "store_true"}
@@ -45,6 +48,14 @@ def add_out(parser: ArgumentParser, default: str) -> None:
     parser.add_argument(
         "--out", default=default, metavar="DIR", help=f"where to write (default: {default})"
     )
+
+
+def add_no_report(parser: ArgumentParser) -> None:
+    parser.add_argument("--no-report", action="store_true", help="do not write report.html")
+
+
+def where_results_are(arguments: Namespace) -> str:
+    return f"Results are in {arguments.out}{'.' if arguments.no_report else '; open report.html.'}"
 
 
 def add_model_file(parser: ArgumentParser) -> None:

@@ -21,6 +21,7 @@ from cuefit.fitting.plan import Plan, plan_for
 from cuefit.fitting.settings import Settings, family
 from cuefit.models.model import Model
 from cuefit.options import texts
+from cuefit.storage.studies import relative
 
 FORMAT = 1
 NAME = "analysis.toml"
@@ -89,7 +90,7 @@ def read_analysis(
                 "Name its file with --model-file, or pass the model in Python."
             )
     plan = plan_for(files, reading, settings, own)
-    found = {_relative(name, home): digest for name, digest in plan.study.sources.items()}
+    found = {relative(name, home): digest for name, digest in plan.study.sources.items()}
     changed = [
         name for name, digest in document["checksums"].items() if found.get(name, digest) != digest
     ]
@@ -111,13 +112,6 @@ def _joined(home: Path, name: str) -> str:
     return os.path.normpath(home / name)
 
 
-def _relative(name: str, home: Path) -> str:
-    try:
-        return Path(os.path.relpath(Path(name).absolute(), home)).as_posix()
-    except ValueError:  # another drive, on Windows
-        return Path(name).absolute().as_posix()
-
-
 def write_analysis(
     folder: Path,
     home: Path,
@@ -130,7 +124,7 @@ def write_analysis(
 
     def stored(name: str, source: Any) -> str:
         if isinstance(source, str):
-            return _relative(source, home.resolve())
+            return relative(source, home.resolve())
         frame = (
             source
             if isinstance(source, pd.DataFrame)
@@ -163,7 +157,7 @@ def write_plan(folder: Path, home: Path, plan: Plan, results: Mapping[str, Any])
     more = {
         "own_models": [model.name for model in plan.own],
         "checksums": {
-            _relative(name, home.resolve()): digest for name, digest in study.sources.items()
+            relative(name, home.resolve()): digest for name, digest in study.sources.items()
         },
         "results": results,
     }

@@ -21,6 +21,7 @@ from cuefit.storage.analysis_file import (
     write_analysis,
     write_plan,
 )
+from cuefit.storage.studies import reserve_folder
 from cuefit.tables import read_csv, write_csv
 
 _FILES = {
@@ -36,7 +37,7 @@ def save(result: Fits | Simulated, out: str | PathLike[str], *, report: bool = T
     """Write the tables, `analysis.toml` and the report: all of them, or nothing."""
     if isinstance(result, Simulated):
         return _save_simulated(result, Path(out))
-    with new_folder(out, "fit", result.plan.study.sources) as folder:
+    with reserve_folder(out, "fit", result), new_folder(out, "fit") as folder:
         for field, name in _FILES.items():
             if field != "folds" or result.plan.settings.cross_validate:
                 write_csv(getattr(result, field), folder / name)

@@ -32,12 +32,13 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    cuefit.check_folder(arguments.out, "design")
     options = given(arguments, cuefit.experiments.Request)
-    with progress("Searching") as bar:
-        own = own_models(arguments)
-        chosen = cuefit.experiments.design(arguments.items, own=own, progress=bar, **options)
-    chosen.save(arguments.out)
+    named = [arguments.items, options.get("environment"), options.get("preset")]
+    with cuefit.reserve_folder(arguments.out, "design", filter(None, named)):
+        with progress("Searching") as bar:
+            own = own_models(arguments)
+            chosen = cuefit.experiments.design(arguments.items, own=own, progress=bar, **options)
+        chosen.save(arguments.out)
 
     show_table(chosen.predictions)
     print(chosen.headline)

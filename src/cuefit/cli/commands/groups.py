@@ -24,12 +24,12 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    cuefit.check_folder(arguments.out, "groups")
-    fits = cuefit.load(arguments.results, own_models(arguments))
-    found = cuefit.inference.groups(fits, arguments.between, criterion=arguments.criterion)
-    with cuefit.new_folder(arguments.out, "groups") as folder:
-        for name, table in found.tables().items():
-            cuefit.write_csv(table, folder / name)
+    with cuefit.reserve_folder(arguments.out, "groups", [arguments.results]):
+        fits = cuefit.load(arguments.results, own_models(arguments))
+        found = cuefit.inference.groups(fits, arguments.between, criterion=arguments.criterion)
+        with cuefit.new_folder(arguments.out, "groups") as folder:
+            for name, table in found.tables().items():
+                cuefit.write_csv(table, folder / name)
     print(found.headline)
     show_table(found.frequencies, 3)
     if arguments.between:

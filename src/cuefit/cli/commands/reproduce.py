@@ -19,10 +19,10 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    cuefit.check_folder(arguments.out, "reproduce")
-    with progress("Recomputing") as update:
-        reproduction = cuefit.papers.reproduce(arguments.paper, update)
-    reproduction.save(arguments.out)
+    with cuefit.reserve_folder(arguments.out, "reproduce", [arguments.paper]):
+        with progress("Recomputing") as update:
+            reproduction = cuefit.papers.reproduce(arguments.paper, update)
+        reproduction.save(arguments.out)
     print(reproduction.headline)
     show_table(reproduction.summary)
     print(f"Results are in {arguments.out}; report.html explains each difference.")

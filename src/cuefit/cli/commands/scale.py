@@ -19,8 +19,15 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    cuefit.check_folder(arguments.out, "scale")
-    scaling = cuefit.analysis.scale(arguments.files, **given(arguments, cuefit.analysis.Ratings))
+    options = given(arguments, cuefit.analysis.Ratings)
+    with cuefit.reserve_folder(arguments.out, "scale", arguments.files):
+        scaling = cuefit.analysis.scale(arguments.files, **options)
+        _save(scaling, arguments.out)
+    print(scaling)
+    print(f"Results are in {arguments.out}; stimuli.csv serves as --stimuli.")
+
+
+def _save(scaling: "cuefit.analysis.Scaling", out: str) -> None:
     report = cuefit.report
     section = report.Section(
         "Solution",
@@ -31,9 +38,7 @@ def run(arguments: Namespace) -> None:
             report.Table(scaling.stimuli, "Coordinates", 3),
         ],
     )
-    with cuefit.new_folder(arguments.out, "scale") as folder:
+    with cuefit.new_folder(out, "scale") as folder:
         for name in ("stimuli", "pairs", "fit"):
             cuefit.write_csv(getattr(scaling, name), folder / f"{name}.csv")
         report.write_page(folder / "report.html", "Scaling", [section], scaling.headline)
-    print(scaling)
-    print(f"Results are in {arguments.out}; stimuli.csv serves as --stimuli.")

@@ -26,15 +26,15 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    cuefit.check_folder(arguments.out, "simulate")
-    options = given(arguments, cuefit.Reading, cuefit.Settings)
-    simulated = cuefit.simulate(
-        arguments.files,
-        options.pop("models", None),
-        participants=arguments.participants,
-        times=arguments.times,
-        own=own_models(arguments),
-        **options,
-    )
-    cuefit.save(simulated, arguments.out)
+    with cuefit.reserve_folder(arguments.out, "simulate", arguments.files):
+        options = given(arguments, cuefit.Reading, cuefit.Settings)
+        simulated = cuefit.simulate(
+            arguments.files,
+            options.pop("models", None),
+            participants=arguments.participants,
+            times=arguments.times,
+            own=own_models(arguments),
+            **options,
+        )
+        cuefit.save(simulated, arguments.out)
     print(f"{len(simulated.trials):,} simulated trials are in {arguments.out}.")

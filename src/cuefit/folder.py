@@ -212,7 +212,8 @@ def _publish(reservation: _Reservation, scratch: Path) -> None:
         with _locked(out):
             _replace(reservation, scratch, checksums)
     except InputError as error:
-        aside = new.rename(_unused(out, "unsaved"))
+        aside = _new_subfolder(out, "unsaved")
+        _move([(new / name, aside / name) for name in checksums])
         raise InputError(
             f"{error} So that no work is lost, this run's results are in {aside}. "
             f"Move that folder beside {out} to use them."
@@ -236,7 +237,7 @@ def _replace(reservation: _Reservation, scratch: Path, written: dict[str, str]) 
 
     # Format 1 has no checksums, and the user may have edited a file that this run has read.
     doubtful = [name for name in present if name not in needed and name not in untouched]
-    earlier = _unused(out, "earlier")
+    earlier = _new_subfolder(out, "earlier") if doubtful else out
     moves = [(out / name, earlier / name) for name in doubtful]
     spent = [name for name in (*untouched, MANIFEST) if name not in needed]
     moves += [(out / name, scratch / "old" / name) for name in spent if (out / name).exists()]
@@ -250,8 +251,13 @@ def _replace(reservation: _Reservation, scratch: Path, written: dict[str, str]) 
         )
 
 
-def _unused(out: Path, name: str) -> Path:
-    return next(path for n in count(1) if not (path := out / f"{name}-{n}").exists())
+def _new_subfolder(out: Path, name: str) -> Path:
+    """The first of `name-1`, `name-2`, ... that no run has made yet."""
+    for number in count(1):
+        with suppress(FileExistsError):
+            (out / f"{name}-{number}").mkdir()
+            break
+    return out / f"{name}-{number}"
 
 
 def _move(moves: list[tuple[Path, Path]]) -> None:

@@ -1,10 +1,14 @@
 import gzip
+from dataclasses import replace
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import cuefit
+from cuefit.data.files import load_beside
+from cuefit.data.files.delimited import decode
+from cuefit.data.reading import Reading
 
 XY = {"features": "x", "response": "y", "task": "estimation"}
 
@@ -48,7 +52,12 @@ def test_the_form_of_a_file_does_not_change_the_study(
     data = (title + "\n".join(lines) + "\n" + footer).replace("\n", end).encode(encoding)
     path = tmp_path_factory.mktemp("form") / ("trials.txt" + ".gz" * packed)
     path.write_bytes(gzip.compress(data) if packed else data)
-    assert_same(cuefit.read(path, **options), cuefit.read(frame, **options))
+    study = cuefit.read(path, **options)
+    skipped = study.exclusions["reason"] == "footer"
+    assert study.exclusions["n"][skipped].sum() == footer.count("END")
+    assert_same(
+        replace(study, exclusions=study.exclusions[~skipped]), cuefit.read(frame, **options)
+    )
 
 
 @pytest.mark.parametrize(
@@ -76,6 +85,33 @@ def test_what_programs_put_around_a_table(write, text):
 def test_utf8_is_not_taken_for_a_code_page(write):
     study = cuefit.read(write("id,x,y\n疚貉绞惧,1,Bär\n疚貉绞惧,2,Löwe\n"), response="y")
     assert study.labels == ("Bär", "Löwe")
+
+
+@settings(max_examples=60, derandomize=True)
+@given(st.text(st.characters(categories=["L", "S"]), min_size=1, max_size=30))
+def test_any_text_survives_utf8_and_utf16(word):
+    for encoding in ("utf-8", "utf-8-sig", "utf-16"):
+        assert decode(f"{word},y\n1,2".encode(encoding), "a.csv", None) == f"{word},y\n1,2"
+
+
+@pytest.mark.parametrize("name", ["utf-8-sig", "UTF8", "utf-8"])
+@pytest.mark.parametrize("saved", ["utf-8", "utf-8-sig"])
+def test_a_byte_order_mark_is_optional(write, name, saved):
+    path = write("x,y\n1,Bär\n2,Löwe\n".encode(saved))
+    assert cuefit.read(path, features="x", response="y", encoding=name).labels == ("Bär", "Löwe")
+
+
+def test_a_wrong_encoding_is_named(write, refusal):
+    path = write("x,y\n1,Bär\n".encode("cp1252"))
+    assert "is not text in utf-8. Correct --encoding" in refusal(path, encoding="utf-8")
+    assert "'klingon' is unknown" in refusal(path, encoding="klingon")
+    assert "Name its --encoding" in refusal(write("x,y\n1,あ、\n".encode("shift_jis")))
+
+
+def test_words_can_be_read_as_they_were_typed(write):
+    path = write("name,first,second\nmean,NA,007\nsize,1.50,TRUE\n")
+    table = load_beside(str(path), "cues", Reading(), verbatim=True)
+    assert table.frame.to_numpy().tolist() == [["mean", "NA", "007"], ["size", "1.50", "TRUE"]]
 
 
 def test_another_code_page_can_be_named(write):
@@ -108,7 +144,7 @@ def test_a_number_with_two_readings_is_not_guessed(write, refusal, text, place, 
 @pytest.mark.parametrize(
     ("text", "first"),
     [
-        ("x;y\n1;1.250\n2;900\n", 1.25),
+        ("x;y\n1;1.250\n2;900\n3;0.5\n", 1.25),
         ("x;y\n0,5;1,250\n2;900\n", 1.25),
         ('x,y\n1,"1,250"\n2,"1,250.5"\n', 1250),
         ("x;y\n1;1.250\n2;1.250,5\n", 1250),

@@ -80,3 +80,37 @@ def test_what_cannot_be_found(write, tmp_path, monkeypatch, refusal, source, mes
     write("x,y\n1,2\n")
     monkeypatch.chdir(tmp_path)
     assert message in refusal(source, **XY)
+
+
+WAYS = [
+    {},
+    {"participant": "id"},
+    {"file_names": "sub{participant}_day{day}*"},
+    {"file_names": "sub{participant}_*"},
+    {"file_names": "{participant}/*"},
+]
+
+
+@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize("rows", ["1,1,2\n1,2,3\n", "1,1,2\n", "1,1,5\n1,2,3\n"])
+@pytest.mark.parametrize("mark", [" (1)", " - Copy"])
+def test_a_second_version_of_a_file_is_refused(write, tmp_path, refusal, way, rows, mark):
+    write("id,x,y\n1,1,2\n1,2,3\n", "sub1_day1.csv")
+    write("id,x,y\n2,1,4\n2,2,3\n", "sub2_day1.csv")
+    write("id,x,y\n" + rows, f"sub1_day1{mark}.csv")
+    message = refusal(tmp_path, **way, **XY)
+    assert "sub1_day1.csv" in message
+    assert f"sub1_day1{mark}.csv" in message
+
+
+def test_a_browsers_numbering_of_different_sessions_is_no_copy(write, tmp_path):
+    write("x,y\n1,2\n", "data.csv")
+    write("x,y\n1,3\n", "data (1).csv")
+    assert len(cuefit.read(tmp_path, **XY).groups) == 2
+
+
+def test_equal_answers_are_a_copy_only_with_equal_times(write, tmp_path, refusal):
+    for name in ("ann.csv", "bob.csv"):
+        write("x,y,rt\n1,2,512\n2,3,734\n", name)
+    assert len(cuefit.read(tmp_path, **XY).groups) == 2
+    assert "bob.csv is a copy of" in refusal(tmp_path, rt="rt", **XY)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cuefit.data import features, files, keys, layouts, limits, values
+from cuefit.data import features, files, keys, layouts, limits, patterns, values
 from cuefit.data.history.order import Order, arrange
 from cuefit.data.history.questions import History
 from cuefit.data.history.record import Record
@@ -72,6 +72,7 @@ def gather(source: Any, reading: Reading) -> Gathered:
         return None if given is None else files.load_beside(given, _flag(option), reading)
 
     stimuli, exemplars = beside("stimuli"), beside("exemplars")
+    reading = patterns.expanded(reading, trials, stimuli)
     key_table = keys.key_map(reading.keys) if reading.keys else beside("key_table")
     if stimuli is not None:
         stimuli = features.catalogue(stimuli, reading)

@@ -1,12 +1,12 @@
 """Turn wide and counted tables into one row per response."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from cuefit.data import limits, values
-from cuefit.data.files.sources import template
+from cuefit.data import limits, patterns, values
 from cuefit.data.reading import Reading
 from cuefit.data.table import InputTable
 from cuefit.data.values import Codes, Floats
@@ -16,46 +16,92 @@ _ROUNDING = 1e-6
 
 
 def lengthen(table: InputTable, reading: Reading) -> tuple[InputTable, Reading]:
-    """Stack the columns of a wide table, and name the two columns that this makes."""
+    """Bring a table into the long layout, with a column for everything that the options name.
+
+    Parameters
+    ----------
+    table
+        The trials as they were saved.
+    reading
+        The options, which say how the table is laid out.
+
+    Returns
+    -------
+    InputTable, Reading
+        The long table, and the options with the names of its new columns.
+    """
+    if reading.participant_columns or reading.stimulus_columns:
+        table, reading = _stacked(table, reading)
+    return patterns.split(table, reading, required=reading.stimuli is None), reading
+
+
+def _stacked(table: InputTable, reading: Reading) -> tuple[InputTable, Reading]:
+    """A row for each cell of a wide table, with a new column that says whose or of what it is."""
     role = "participant" if reading.participant_columns else "stimulus"
-    patterns = reading.participant_columns or reading.stimulus_columns
-    if not patterns:
-        return table, reading
-    names, response = getattr(reading, role) or role, reading.response or "response"
-    named = set(map(values.fold, reading.named_columns()))
-    found = {
-        column: name
-        for pattern in patterns
-        for column, name in _matching(table, pattern).items()
-        if values.fold(column) not in named
-    }
-    if not found:
-        raise InputError(f"--{role}-columns picks only columns that other options name.")
-    rest = replace(table, frame=table.frame.drop(columns=list(found)))
-    for option, name in ((role, names), ("response", response)):
+    asked, flag = reading.participant_columns or reading.stimulus_columns, f"--{role}-columns"
+    named = {role: getattr(reading, role) or role}
+    if not reading.summarised:
+        named["response"] = reading.response or "response"
+    measures = _measures(table, reading.updated(named), flag)
+    if len(measures) not in (1, len(asked)):
+        raise InputError(
+            f"{table.title} has no columns {values.listed(measures)}. Correct their names, or give "
+            f"{flag} one pattern for each, in this order, as 'first_{{}},second_{{}}'."
+        )
+    groups = [asked] if len(measures) == 1 else [[each] for each in asked]
+    found = [_picked(table, group, reading, flag) for group in groups]
+    owners = list(found[0].values())
+    stacked = [list(found[0]), *(_paired(each, owners, flag) for each in found[1:])]
+    rest = replace(table, frame=table.frame.drop(columns=[c for each in stacked for c in each]))
+    for option, name in named.items():
         if name in rest:
             raise InputError(
                 f"{table.title} has a column {name!r} already. In a wide table, "
                 f"--{option} names a new column: give it another name."
             )
-    limits.check_shape(table.title, len(table) * len(found), rest.frame.shape[1] + 2)
-    rows, columns = np.divmod(np.arange(len(table) * len(found)), len(found))
-    cells = table.frame[list(found)].to_numpy()[rows, columns]
-    long = rest.take(rows).having({names: values.named(columns, found.values()), response: cells})
-    note = f"stacked a column per {role}: {values.listed(found)}"
-    return long.noting(note), Reading.of(reading.given() | {role: names, "response": response})
+    limits.check_shape(table.title, len(table) * len(owners), rest.frame.shape[1] + 1 + len(found))
+    rows, owner = np.divmod(np.arange(len(table) * len(owners)), len(owners))
+    cells = [table.frame[columns].to_numpy()[rows, owner] for columns in stacked]
+    new = {named[role]: values.named(owner, owners), **dict(zip(measures, cells, strict=True))}
+    note = f"stacked a column per {role}: {values.listed(stacked[0])}"
+    return rest.take(rows).having(new).noting(note), reading.updated(named)
 
 
-def _matching(table: InputTable, pattern: str) -> dict[str, str]:
-    """The columns that a name, range or pattern picks, each with the name that it gives."""
-    columns = list(table.frame.columns)
-    first, dots, last = pattern.partition("..")
-    if dots and pattern not in table:
-        start, end = sorted(columns.index(table.name(name)) for name in (first, last))
-        return {name: name for name in columns[start : end + 1]}
-    matches = filter(None, map(template(pattern).fullmatch, columns))
-    found = {match[0]: match[1 if match.groups() else 0] for match in matches}
-    return found or {table.name(pattern): pattern}
+def _measures(table: InputTable, reading: Reading, flag: str) -> list[str]:
+    """What a wide table's cells hold: whatever the options name that is not a column yet."""
+    others = [*_counted(reading).values(), reading.proportion, reading.count, reading.rt]
+    absent = [name for name in (*others, reading.rt_sd) if name and name not in table]
+    if reading.summarised and not absent:
+        raise InputError(
+            f"With {flag}, --label-counts or --proportion names a new column for the table's "
+            "cells. Give it a name that the table does not have, as --label-counts A=k."
+        )
+    return absent if reading.summarised else [reading.response or "", *absent]
+
+
+def _picked(table: InputTable, asked: Sequence[str], reading: Reading, flag: str) -> dict[str, str]:
+    """The columns to stack, each with the name of its participant or stimulus."""
+    taken = set(map(values.fold, reading.named_columns()))
+    found: dict[str, str] = {}
+    for pattern in asked:
+        matches = patterns.matching(pattern, list(table.frame.columns), table.title)
+        for column, owner in matches.items():
+            if values.fold(column) not in taken:
+                found[column] = owner
+    if not found:
+        raise InputError(f"{flag} picks only columns that other options name.")
+    return found
+
+
+def _paired(found: dict[str, str], owners: list[str], flag: str) -> list[str]:
+    """A further pattern's columns, in the order of the first pattern's."""
+    column = {owner: name for name, owner in found.items()}
+    if sorted(found.values()) != sorted(set(owners)) or len(column) < len(owners):
+        raise InputError(
+            f"{flag}: one pattern finds {values.listed(owners)}, and another "
+            f"{values.listed(found.values())}. Write {{}} in each for the name that they share."
+        )
+    return [column[owner] for owner in owners]
 
 
 def counts(table: InputTable, column: str) -> Floats:

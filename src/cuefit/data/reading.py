@@ -87,6 +87,12 @@ class Reading(Options):
     stimulus_columns: tuple[str, ...] = option(
         words, "COLUMNS", "wide table, a column a stimulus: i1..i16 or 'item_{}'", ()
     )
+    split: tuple[str, ...] = option(
+        texts, "COLUMN=PATTERN", "columns from a code: 'image=s*_{size}-{angle}'", (), True
+    )
+    summary_rows: str | None = option(
+        one_of("skip", "keep"), "skip|keep", "settles rows that may be means or totals"
+    )
     file_names: str | None = option(text, "PATTERN", "columns from names: 's{participant}_{day}'")
     sheet: str | None = option(text, "NAME", "the sheet, R object or MATLAB variable to read")
     decimal: str | None = option(one_of("point", "comma"), "point|comma", "the decimal mark")

@@ -38,9 +38,10 @@ def _matches(table: InputTable, selector: str, option: str) -> Mask:
         low, dots, high = (each.strip() for each in value.partition(".."))
         if dots and all(values.is_number(end) for end in (low, high) if end):
             numbers, unclear = values.numbers(column, table.decimal)
+            table.check_decimal_mark(parts[1], unclear)
             found = ~unclear & (numbers >= float(low or "-inf")) & (numbers <= float(high or "inf"))
         else:
-            found = values.among(column, [value])
+            found = values.equal(column, value)
         # Each value must occur, or a slip in type=a,bb would quietly lose half of the rows.
         if not found.any() and values.key(value):
             raise InputError(
@@ -49,7 +50,9 @@ def _matches(table: InputTable, selector: str, option: str) -> Mask:
             )
         matched |= found
     if not values.is_numeric(column):
-        slips = [f"{value.strip()}." for value in parts[3].split(",") if value.strip()]
+        asked = [value.strip() for value in parts[3].split(",")]
+        # A word with a full stop after it would be left out without a sign.
+        slips = [f"{value}." for value in asked if value and not values.is_number(value)]
         problem = f"is nearly a value of {option} {selector}. Correct it, or list it as well."
         table.refuse(values.among(column, slips) & ~matched, parts[1], problem)
     return ~matched if parts[2] == "!=" else matched

@@ -98,12 +98,14 @@ class InputTable:
         return replace(self, notes=(*self.notes, note))
 
     def skipping(self, rows: Mask, reason: str) -> Self:
-        """The table of one file without these rows, which are counted and noted."""
-        if not rows.any():
-            return self
-        note = f"{self.title}: skipped row {values.listed(self.row[rows])} ({reason})"
-        skipped = (*self.skipped, Skipped(self.title, reason, int(rows.sum())))
-        return replace(self.take(~rows).noting(note), skipped=skipped)
+        """The table without these rows, which are counted and noted."""
+        table = self.take(~rows)
+        for i in np.unique(self.file[rows]):
+            numbers = self.row[rows & (self.file == i)]
+            note = f"{self.files[i]}: skipped row {values.listed(numbers)} ({reason})"
+            skipped = (*table.skipped, Skipped(self.files[i], reason, len(numbers)))
+            table = replace(table.noting(note), skipped=skipped)
+        return table
 
     def skipped_by(self, participant: str) -> list[tuple[str, str, float]]:
         """Participant, reason and number of skipped rows. Nobody is named in a file of several."""
@@ -136,9 +138,14 @@ class InputTable:
         found, unclear = values.numbers(self[column], self.decimal)
         coded = values.among(self[column], missing)
         found[coded], unclear[coded] = np.nan, False
-        if unclear.any() and values.readings(values.clean(self[column].iloc[unclear.argmax()])):
-            self.refuse(
-                unclear, column, "could be two numbers. Give --decimal comma or --decimal point."
-            )
+        self.check_decimal_mark(column, unclear)
         self.refuse(unclear, column, f"is not a number. {remedy}")
         return found
+
+    def check_decimal_mark(self, column: str, unclear: Mask) -> None:
+        """Stop if one of the `unclear` cells is a number under some decimal mark."""
+        if unclear.any():
+            codes, cells = values.distinct(self[column])
+            numeral = np.array([*(bool(values.readings(values.clean(c))) for c in cells), False])
+            problem = "could be two numbers. Give --decimal comma or --decimal point."
+            self.refuse(unclear & numeral[codes], column, problem)

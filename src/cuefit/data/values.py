@@ -5,7 +5,7 @@ Text is examined once per distinct value, so the cost follows the values and not
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import numpy as np
@@ -27,7 +27,12 @@ _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
 # Invisible marks, the typographic minus, and the full-width forms of East Asian keyboards.
 _LOOKALIKES = {0xFEFF: "", 0x200B: "", 0x2212: "-"} | {i + 0xFEE0: chr(i) for i in range(33, 127)}
 _PLAIN = re.compile(r"[\w.+-]*", re.ASCII)
+# A float holds only 15 digits for certain.
 _ID = re.compile(r"0\d+|\d{16,}")
+# Parts are numbered 1.1 to 1.9, then 1.10. No part is numbered 0.5, 1.0 or 1.05.
+_NUMBERING = re.compile(r"[1-9]\d*(\.[1-9]\d*)?")
+# Initials and given names, which are blank anywhere but in a column of ids.
+_NAMES = frozenset({"NA", "Na", "na", "Nan"})
 _LIST_OF_ONE = re.compile(r"""\[\s*(?:u?'([^']*)'|"([^"]*)"|([^,'"]+))\s*\]""")
 _WRITTEN_WITH = {
     ".": re.compile(r"[+-]?(\d*|[1-9]\d{0,2}([, ']\d{3})+)(\.\d*)?(e[+-]?\d+)?", re.IGNORECASE),
@@ -65,20 +70,34 @@ def is_id(text: str) -> bool:
     return bool(_ID.fullmatch(text))
 
 
+def are_names(texts: Collection[str]) -> bool:
+    """Whether numerals name things: one is an id such as 007, or both 1.1 and 1.10 occur."""
+    if any(map(is_id, texts)):
+        return True
+    return all(map(_NUMBERING.fullmatch, texts)) and len(set(map(float, texts))) < len(set(texts))
+
+
 def spelling(cell: Any, ids: bool = False) -> str:
-    """One spelling for 1, 1.0 and " 1", and "" for any blank. As `ids`, 1.1 is not 1.10."""
+    """One spelling for 1, 1.0 and " 1", and "" for any blank. 007 and 1.10 stay as they are.
+
+    As `ids`, so does any other numeral, and NA is a name.
+    """
     text = clean(cell)
+    if ids and text in _NAMES:
+        return text
     if ids:
         text = re.sub(r"^(\d+)\.0+$", r"\1", text)
-    elif is_number(text) and not is_id(text):
+    elif is_number(text) and not is_id(text) and not _NUMBERING.fullmatch(text):
         text = clean(float(text))
     return "" if text.casefold() in BLANKS else text
 
 
 def key(cell: Any) -> str:
-    """The form in which values are compared: here 007 is 7."""
+    """The form in which values are compared loosely: here 007 is 7, and 1.10 is 1.1."""
     text = spelling(cell).casefold()
-    return (text.lstrip("0") or "0") if text.isdecimal() else text
+    if text.isdecimal():
+        return text.lstrip("0") or "0"
+    return clean(float(text)) if is_number(text) else text
 
 
 def natural(text: str) -> tuple[Any, ...]:
@@ -137,6 +156,18 @@ def among(column: pd.Series, values: Iterable[str]) -> Mask:
         return pd.Series(numbers(column)[0]).isin(given).to_numpy(copy=True)
     codes, cells = distinct(column)
     return np.array([*(key(cell) in wanted for cell in cells), "" in wanted])[codes]
+
+
+def equal(column: pd.Series, value: str) -> Mask:
+    """The cells of the level with this name. Only where there is none does 7 stand for 007."""
+    if not is_numeric(column):
+        # A blank's spelling can only be the name of a person.
+        ids = not spelling(value)
+        codes, names = levels(column, ids)
+        folded, asked = [name.casefold() for name in names], spelling(value, ids).casefold()
+        if asked in folded:
+            return (codes == folded.index(asked)) | ((codes < 0) & (asked == "na"))
+    return among(column, [value])
 
 
 def is_numeric(column: pd.Series) -> bool:
@@ -212,7 +243,7 @@ def tidy(column: pd.Series, decimal: str | None = None) -> pd.Series:
         return column.copy()
     values, unclear = numbers(column, decimal)
     words = unclear.any() or np.isnan(values).all() or column.dtype.kind == "b"
-    if words or any(is_id(clean(cell)) for cell in distinct(column)[1]):
+    if words or are_names([text for cell in distinct(column)[1] if (text := spelling(cell, True))]):
         return named(*levels(column)).rename(column.name)
     return pd.Series(values, name=column.name)
 

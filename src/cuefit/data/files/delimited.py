@@ -3,14 +3,16 @@
 import csv
 import io
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from functools import partial
 from itertools import count, islice, zip_longest
+from typing import Any
 
 import charset_normalizer
 import pandas as pd
 
 from cuefit.data import limits, values
-from cuefit.data.files import header
+from cuefit.data.files import header, numerals
 from cuefit.data.reading import Reading
 from cuefit.data.table import InputTable
 from cuefit.errors import InputError
@@ -23,20 +25,34 @@ _CHUNK_CELLS = 2_000_000
 
 
 def decode(data: bytes, file: str, encoding: str | None) -> str:
-    allowed = [encoding] if encoding else ENCODINGS
-    matches = charset_normalizer.from_bytes(
-        data, cp_isolation=allowed, threshold=10, preemptive_behaviour=False
-    )
-    # The library ranks by how much a text looks like prose, which a table does not.
-    match = min(matches, key=lambda each: each.encoding != "utf_8", default=None)
+    """A file's text: in the encoding that is given, or else in one of the usual three."""
+    if encoding:
+        try:
+            return data.decode(encoding).removeprefix("\N{BYTE ORDER MARK}")
+        except LookupError:
+            raise InputError(
+                f"--encoding {encoding!r} is unknown. Give one such as cp1251."
+            ) from None
+        except UnicodeError:
+            raise InputError(f"{file} is not text in {encoding}. Correct --encoding.") from None
+    # The library ranks by likeness to prose, which no table has. With a sample of one byte and no
+    # limit on its oddness, it takes the first encoding that fits.
+    match = charset_normalizer.from_bytes(
+        data,
+        steps=1,
+        chunk_size=1,
+        threshold=10,
+        cp_isolation=ENCODINGS,
+        preemptive_behaviour=False,
+    ).best()
     if match is None:
         raise InputError(
-            f"{file} is not text in {' or '.join(allowed)}. Save it as UTF-8, or give --encoding."
+            f"{file} is not text in UTF-8, UTF-16 or Windows-1252. Name its --encoding."
         )
     return str(match)
 
 
-def read_delimited(data: bytes, file: str, reading: Reading) -> InputTable:
+def read_delimited(data: bytes, file: str, reading: Reading, verbatim: bool) -> InputTable:
     text = decode(data, file, reading.encoding).replace("\r\n", "\n").replace("\r", "\n")
     text = text.replace("\N{NO-BREAK SPACE}", " ").rstrip("\x1a\x00")
     if "\x00" in text:
@@ -59,14 +75,13 @@ def read_delimited(data: bytes, file: str, reading: Reading) -> InputTable:
         names = ["", *names]
 
     decimal = header.decimal_mark(sample, reading) if separator != "," else reading.decimal_mark
-    ids = {values.fold(name) for name in (reading.participant, reading.stimulus) if name}
-    as_text = {i for i, name in enumerate(names) if name.casefold() in ids}
-    columns = enumerate(map(set, zip_longest(*sample, fillvalue="")))
-    as_text |= {i for i, cells in columns if any(map(values.is_id, cells))}
-
     body = text.split("\n", ends[start])[-1].encode() if sample else b"\n"
     del text
-    frame = _parse(body, file, start, separator, max(width, len(names)), decimal, as_text)
+    parse = partial(_parse, body, file, start, separator, max(width, len(names)))
+    if verbatim:
+        frame = parse(range(width + 1), dtype=object)
+    else:
+        frame = _cells(parse, body, names, sample, decimal, reading)
     if len(frame) <= body.rstrip().count(b"\n"):
         _check_quotes(body, file, start, separator)
     note = f"text separated by {SEPARATORS[separator]}, data from row {start + 1}"
@@ -137,15 +152,43 @@ def _check_quotes(body: bytes, file: str, start: int, separator: str) -> None:
                 ) from None
 
 
+def _cells(
+    parse: Callable[..., pd.DataFrame],
+    body: bytes,
+    names: list[str],
+    sample: header.Rows,
+    decimal: str | None,
+    reading: Reading,
+) -> pd.DataFrame:
+    """The cells as numbers, except in columns whose spelling matters."""
+    folded = [name.casefold() for name in names]
+    ids = {values.fold(name) for name in (reading.participant, reading.stimulus) if name}
+    as_text = {i for i, name in enumerate(folded) if name in ids}
+    columns = enumerate(map(set, zip_longest(*sample, fillvalue="")))
+    as_text |= {i for i, cells in columns if any(map(values.is_id, cells))}
+    people = [i for i, name in enumerate(folded) if name == values.fold(reading.participant or "?")]
+    mark = "," if decimal in (",", values.COMMAS_SEEN) else "."
+    frame = parse(people, dtype=dict.fromkeys(as_text, object), decimal=mark)
+    if suspects := numerals.suspects(frame, body):
+        written = parse(people, dtype=dict.fromkeys(suspects, object), decimal=mark)
+        for i in suspects:
+            if numerals.says_more_than_numbers([c.strip() for c in written[i].dropna().unique()]):
+                frame[i] = written[i]
+    return frame
+
+
 def _parse(
     body: bytes,
     file: str,
     start: int,
     separator: str,
     width: int,
-    decimal: str | None,
-    as_text: set[int],
+    named: Collection[int],
+    **options: Any,
 ) -> pd.DataFrame:
+    """The cells of the body. In the `named` columns, NA is text and not a blank."""
+    # Between spaces, a written NA is all that tells a blank from a short row.
+    blanks = [""] if separator == " " else ["", "NA", "NaN"]
     try:
         with pd.read_csv(
             io.BytesIO(body),
@@ -153,14 +196,13 @@ def _parse(
             header=None,
             # The spare column catches a row that is too long.
             names=range(width + 1),
-            dtype=dict.fromkeys(as_text, object),
-            decimal="," if decimal in (",", values.COMMAS_SEEN) else ".",
             keep_default_na=False,
-            na_values=[""] if separator == " " else ["", "NA", "NaN"],
+            na_values={i: [""] if i in named else blanks for i in range(width + 1)},
             skip_blank_lines=False,
             skipinitialspace=True,
             low_memory=False,
             chunksize=_CHUNK_CELLS // (width + 1),
+            **options,
         ) as chunks:
             return pd.concat(chunks, ignore_index=True)
     except pd.errors.ParserError as error:

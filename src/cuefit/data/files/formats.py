@@ -71,7 +71,7 @@ def read_frame(source: Any, title: str, reading: Reading) -> InputTable:
     return InputTable.of(frame, title, decimal=reading.decimal_mark, headed=headed)
 
 
-def read_file(path: Path, reading: Reading) -> list[InputTable]:
+def read_file(path: Path, reading: Reading, verbatim: bool) -> list[InputTable]:
     """A file's table, or all of its tables for `--sheet '*'`."""
     file = str(path)
     kind, opener = _FORMATS.get(suffix(path), ("text", None))
@@ -91,7 +91,9 @@ def read_file(path: Path, reading: Reading) -> list[InputTable]:
             "that its extension is right, or save it as CSV."
         ) from None
     tables = (
-        _chosen(parts, file, kind, reading) if opener else [read_delimited(data, file, reading)]
+        _chosen(parts, file, kind, reading)
+        if opener
+        else [read_delimited(data, file, reading, verbatim)]
     )
     return [replace(table, sources={file: digest}) for table in tables]
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from itertools import takewhile, zip_longest
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,6 @@ from cuefit.errors import InputError
 HEAD = 60
 """How many rows are searched for the header."""
 Rows = Sequence[Sequence[str]]
-_TOTALS = {"total", "totals", "grand total", "sum", "mean"}
 
 
 def filled(row: Sequence[str]) -> int:
@@ -113,13 +113,11 @@ def finish(body: InputTable, names: Sequence[str], given: bool, spaced: bool = F
 
     Where cells are `spaced` apart, each word of a footer has become a cell.
     """
-    present = body.frame.notna().to_numpy()
-    table = body.take(_data_rows(body, present, names, spaced))
-    skipped = np.setdiff1d(body.row[present.any(axis=1)], table.row, assume_unique=True)
-    if len(skipped):
-        rows = values.listed(skipped)
-        table = table.noting(f"{body.title}: skipped a footer or repeated header (row {rows})")
-        present = table.frame.notna().to_numpy()
+    table = body.take(body.frame.notna().to_numpy().any(axis=1))
+    table = table.skipping(_repeated_headers(table, names), "repeated header")
+    table = table.skipping(_descriptions(table, names), "second header")
+    table = table.skipping(_footers(table, spaced), "footer")
+    present = table.frame.notna().to_numpy()
     used = present.any(axis=0)
     if names:
         _check_width(table, present, len(names), given)
@@ -129,27 +127,52 @@ def finish(body: InputTable, names: Sequence[str], given: bool, spaced: bool = F
     return replace(table, frame=frame, headed=bool(names))
 
 
-def _data_rows(
-    body: InputTable, present: values.Mask, names: Sequence[str], spaced: bool
-) -> values.Mask:
-    cells = present.sum(axis=1)
-    keep = cells > 0
-    # Files pasted end to end repeat their header.
+def _repeated_headers(table: InputTable, names: Sequence[str]) -> values.Mask:
+    """Files pasted end to end repeat their header."""
     headers = {i: name for i, name in enumerate(names) if name}
-    if headers and all(kind.kind == "O" for kind in body.frame.dtypes.iloc[list(headers)]):
-        same = [values.among(body.frame[i], [name]) for i, name in headers.items()]
-        keep &= ~np.all(same, axis=0)
-    for last in np.flatnonzero(keep)[: -HEAD - 1 : -1]:
-        column = body.frame[present[last].argmax()]
-        if column.eq(column.iloc[last]).sum() > 1 or keep.sum() == 1:
+    if not headers or any(kind.kind != "O" for kind in table.frame.dtypes.iloc[list(headers)]):
+        return np.zeros(len(table), dtype=bool)
+    return np.all([values.among(table.frame[i], [name]) for i, name in headers.items()], axis=0)
+
+
+def _descriptions(table: InputTable, names: Sequence[str]) -> values.Mask:
+    """Rows of words under the header, such as units, or Qualtrics' questions and import ids."""
+    described = np.zeros(len(table), dtype=bool)
+    if not names or any(kind.kind in "iu" for kind in table.frame.dtypes):
+        return described
+    head = [list(map(values.clean, row)) for row in table.frame[:HEAD].to_numpy()]
+    wordy = list(takewhile(lambda row: not any(map(values.readings, row)), head))
+    imports = [i for i, row in enumerate(wordy) if any('{"ImportId":' in cell for cell in row)]
+    if imports:
+        described[: imports[0] + 1] = True
+    elif len(wordy) == 1:
+        # An instruction screen has blanks, or one code, where the trials have their numbers.
+        above = [wordy[0][i] for i in _numeric_columns(head[1:])]
+        described[0] = len(set(above)) > 1 and _words(above) == above
+    return described
+
+
+def _numeric_columns(rows: Rows) -> list[int]:
+    """The columns that hold numbers and no words."""
+    columns = enumerate(zip_longest(*rows, fillvalue=""))
+    return [i for i, cells in columns if any(map(values.readings, cells)) and not _words(cells)]
+
+
+def _footers(table: InputTable, spaced: bool) -> values.Mask:
+    """Remarks under the table: words alone, in fewer cells than a trial has."""
+    present = table.frame.notna().to_numpy()
+    widest = present.sum(axis=1).max(initial=0)
+    footer = np.zeros(len(table), dtype=bool)
+    for last in range(len(table) - 1, max(len(table) - 1 - HEAD, 0), -1):
+        column = table.frame[present[last].argmax()]
+        if column.eq(column.iloc[last]).sum() > 1:
             break
-        said = [values.fold(cell) for cell in body.frame.iloc[last][present[last]]]
-        short = len(said) < cells.max() and (spaced or len(said) == 1)
-        remark = (short and _words(said) == said) or " ".join(said) == "end of file"
-        if not (remark or said[0].rstrip(":") in _TOTALS):
+        said = [values.fold(cell) for cell in table.frame.iloc[last][present[last]]]
+        short = len(said) < widest and (spaced or len(said) == 1)
+        if not ((short and _words(said) == said) or " ".join(said) == "end of file"):
             break
-        keep[last] = False
-    return keep
+        footer[last] = True
+    return footer
 
 
 def _check_width(table: InputTable, present: values.Mask, named: int, given: bool) -> None:

@@ -4,40 +4,60 @@ import glob
 import os
 import re
 from collections.abc import Collection, Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from cuefit.data import limits, values
-from cuefit.data.files import formats
+from cuefit.data import limits, patterns, values
+from cuefit.data.files import copies, formats, numerals, summaries
 from cuefit.data.reading import Reading
 from cuefit.data.table import InputTable, find
 from cuefit.errors import InputError, unknown
 
 
 def load(source: Any, reading: Reading) -> InputTable:
-    """The rows of a frame, a file, a folder, a pattern or a list of these."""
+    """Read the rows of data, without titles, footers and summaries.
+
+    Parameters
+    ----------
+    source
+        A data frame, a file, a folder, a pattern, or a list of files, folders and patterns.
+    reading
+        The options. Those that name columns help to find the header and the sheet.
+
+    Returns
+    -------
+    InputTable
+        The rows of every file, with a count of those that were skipped.
+    """
+    reading = replace(reading, columns=patterns.counted_out(reading.columns))
     if formats.is_frame(source):
-        return formats.read_frame(source, "the data frame", reading)
-    beside = (reading.exemplars, reading.stimuli, reading.key_table)
-    tables, rows, cells = [], 0, 0
-    for path in paths(source, [each for each in beside if isinstance(each, str)]):
-        for table in formats.read_file(path, reading):
-            tables.append(table)
-            rows, cells = rows + len(table), cells + table.frame.size
-            limits.check("The study", rows=rows, cells=cells)
-    return _with_name_parts(_joined(tables, reading), reading.file_names)
+        return _tidied(formats.read_frame(source, "the data frame", reading), reading)
+    return _with_name_parts(_tidied(_read_files(source, reading), reading), reading.file_names)
 
 
-def load_beside(source: Any, option: str, reading: Reading) -> InputTable:
-    """A table that goes with the trials, such as their stimuli."""
-    if formats.is_frame(source):
-        return formats.read_frame(source, f"the {option} frame", Reading(decimal=reading.decimal))
-    if not isinstance(source, str):
-        raise InputError(f"{option} takes a file or a data frame, not {type(source).__name__}.")
-    file, _, sheet = (source, "", "") if Path(source).exists() else source.partition("#")
+def load_beside(source: Any, option: str, reading: Reading, verbatim: bool = False) -> InputTable:
+    """Read a table that goes with the trials, such as their stimuli.
+
+    Parameters
+    ----------
+    source
+        A data frame or a file. `FILE#NAME` picks a sheet or object.
+    option
+        The option that gave the source, for messages.
+    reading
+        The trials' options, of which those that describe only their own file are ignored.
+    verbatim
+        Keep each cell of a text file as it was typed, even `NA` or `1.50`, and skip no summary.
+
+    Returns
+    -------
+    InputTable
+        The table's rows.
+    """
     own = Reading(
         features=reading.features,
         feedback=reading.feedback,
@@ -45,9 +65,50 @@ def load_beside(source: Any, option: str, reading: Reading) -> InputTable:
         participant=reading.participant,
         encoding=reading.encoding,
         decimal=reading.decimal,
-        sheet=sheet or None,
+        summary_rows=reading.summary_rows,
     )
-    return load(file, own)
+    if formats.is_frame(source):
+        table = formats.read_frame(source, f"the {option} frame", own)
+    elif isinstance(source, str):
+        file, _, sheet = (source, "", "") if Path(source).exists() else source.partition("#")
+        table = _read_files(file, replace(own, sheet=sheet or None), verbatim)
+    else:
+        raise InputError(f"{option} takes a file or a data frame, not {type(source).__name__}.")
+    table = table if verbatim else _tidied(table, own)
+    return patterns.split(table, Reading(split=reading.split), required=False)
+
+
+def _read_files(source: Any, reading: Reading, verbatim: bool = False) -> InputTable:
+    beside = (reading.exemplars, reading.stimuli, reading.key_table)
+    tables, rows, cells = [], 0, 0
+    for path in paths(source, [each for each in beside if isinstance(each, str)]):
+        for table in formats.read_file(path, reading, verbatim):
+            tables.append(table)
+            rows, cells = rows + len(table), cells + table.frame.size
+            limits.check("The study", rows=rows, cells=cells)
+    return _joined(tables, reading)
+
+
+def _tidied(table: InputTable, reading: Reading) -> InputTable:
+    table = summaries.without_summaries(table, reading)
+    table = numerals.settled(table, reading, convert=bool(table.sources))
+    name = reading.participant
+    return _without_missing_ids(table, name) if name and name in table else table
+
+
+def _without_missing_ids(table: InputTable, participant: str) -> InputTable:
+    """NA is someone's initials if it has about as many rows as another person, and else blank."""
+    column = table[participant]
+    codes, names = values.levels(column, ids=True)
+    if "NA" not in names or len(names) == 1:
+        return table
+    code, rows = names.index("NA"), np.bincount(codes[codes >= 0])
+    others = np.delete(rows, code)
+    # Twice as many rows would be two people without an id.
+    if others.min() / 2 <= rows[code] < 2 * others.max():
+        return table
+    emptied = {table.name(participant): column.mask(codes == code)}
+    return replace(table, frame=table.frame.assign(**emptied))
 
 
 def each_of(source: Any) -> list[Any]:
@@ -98,11 +159,6 @@ def _expand(path: Path, skipped: set[Path]) -> list[Path]:
     raise unknown("file", path.name, near, str(path.parent.absolute()))
 
 
-def _stem(file: str) -> str:
-    """The name without its extension. A sheet's name, after #, stays."""
-    return re.sub(r"\.[a-z]\w*(\.gz|\.bz2|\.xz)?(?=#|$)", "", file, flags=re.IGNORECASE)
-
-
 def _joined(tables: list[InputTable], reading: Reading) -> InputTable:
     if len(tables) == 1:
         return tables[0]
@@ -114,7 +170,8 @@ def _joined(tables: list[InputTable], reading: Reading) -> InputTable:
         same = {name: each for name in new if (each := find(name, known)) and each not in own}
         frames.append(table.frame.rename(columns=same) if same else table.frame)
         known |= dict.fromkeys(frames[-1].columns)
-    _check_alike(tables, reading, known)
+    _check_columns(tables, reading, known)
+    copies.check(tables, reading)
     limits.check_shape("The study", sum(map(len, tables)), len(known))
     return InputTable(
         pd.concat(_alike([each for each in frames if len(each)] or frames), ignore_index=True),
@@ -141,11 +198,10 @@ def _alike(frames: list[pd.DataFrame]) -> list[pd.DataFrame]:
     return [frame.astype(dict.fromkeys(mixed & set(frame.columns), object)) for frame in frames]
 
 
-def _check_alike(tables: list[InputTable], reading: Reading, known: Collection[str]) -> None:
-    """A file without a column would lose its trials, and a copied file would double them."""
+def _check_columns(tables: list[InputTable], reading: Reading, known: Collection[str]) -> None:
+    """A file without a column that the others have would lose its trials."""
     essential = (*reading.features, reading.response, reading.participant, reading.stimulus)
     needed = [name for name in (*essential, reading.count) if name and find(name, known)]
-    seen: dict[str, list[InputTable]] = {}
     for table in filter(len, tables):
         for name in needed:
             if name not in table:
@@ -153,53 +209,16 @@ def _check_alike(tables: list[InputTable], reading: Reading, known: Collection[s
                     f"{unknown('column', name, table.frame.columns, table.title)} Other files have "
                     "it. If it holds no trials, give a pattern without it, as 'data/sub*.csv'."
                 )
-        if reading.participant and not reading.file_names:
-            first = [float(c) if pd.api.types.is_number(c) else c for c in table.frame.iloc[0]]
-            alike = seen.setdefault(str(first), [])
-            for other in alike:
-                _check_not_repeated(table, other)
-            alike.append(table)
-
-
-def _check_not_repeated(table: InputTable, other: InputTable) -> None:
-    """A second download of a session, or one made before its end, begins as the whole does."""
-    rows = min(len(table), len(other))
-    if table.frame[:rows].astype(object).equals(other.frame[:rows].astype(object)):
-        part, whole = (table, other) if len(table) == rows else (other, table)
-        what = whole.title if len(whole) == rows else f"the first {rows:,} rows of {whole.title}"
-        raise InputError(f"{part.title} is a copy of {what}. Leave one of them out.")
-
-
-def template(pattern: str) -> re.Pattern[str]:
-    """A pattern in which * is any text, and {name} is text to keep."""
-    parts = re.split(r"(\*|\{[^{}]*\})", pattern)
-    # Each wildcard takes the text up to the next fixed part, and never goes back.
-    expression = re.escape(parts[0])
-    for i in range(1, len(parts), 2):
-        wild = ".*?" if parts[i] == "*" else "(.+?)"
-        end = "$" if i == len(parts) - 2 else ""
-        expression += f"(?>{wild}{re.escape(parts[i + 1])}{end})"
-    return re.compile(expression, re.IGNORECASE)
 
 
 def _with_name_parts(table: InputTable, pattern: str | None) -> InputTable:
     if not pattern:
         return table
-    names = re.findall(r"\{([^{}]*)\}", pattern)
-    if not names or not all(names):
-        raise InputError(
-            f"--file-names {pattern!r} needs a part to keep, as 'sub{{participant}}_*'."
-        )
-    for name in names:
-        if name in table:
-            raise InputError(f"{table.title} has a column {name!r}. Rename it in --file-names.")
-    form, parts = template(pattern), []
-    for file in table.files:
-        tail = "/".join(Path(file).absolute().parts[-pattern.count("/") - 1 :])
-        match = form.fullmatch(_stem(tail)) or form.fullmatch(tail)
-        if not match:
-            raise InputError(f"{file} does not match --file-names {pattern!r}. Use * for any text.")
-        parts.append(match.groups())
+    names = patterns.new_columns(table, pattern, "--file-names")
+    parts = [patterns.parts(pattern, Path(file).absolute().as_posix()) for file in table.files]
+    if not all(parts):
+        file = table.files[parts.index(())]
+        raise InputError(f"{file} does not match --file-names {pattern!r}. Use * for any text.")
     kept = zip(names, zip(*parts, strict=True), strict=True)
     return table.having({name: values.named(table.file, texts) for name, texts in kept})
 
@@ -211,7 +230,8 @@ def people(table: InputTable) -> pd.Series:
     full = [Path(file).absolute().as_posix() for file in table.files]
     root = os.path.commonpath([Path(file).parent for file in full])
     inside = [Path(file).relative_to(root).as_posix() for file in full]
-    for names in ([Path(_stem(file)).name for file in full], list(map(_stem, inside)), inside):
+    stems = [patterns.stem(file) for file in inside]
+    for names in ([Path(stem).name for stem in stems], stems, inside):
         if len(values.merged(values.spelling(name, ids=True) for name in names)) == len(names):
             return values.named(table.file, names)
     raise InputError(f"The names of {table.title} differ only in letter case. Rename the files.")

@@ -1,0 +1,192 @@
+"""Tell the means, SDs and totals that people type among their trials from the trials.
+
+A label alone proves nothing, as an item can be called "mean", and no list has every language. So
+the row's numbers are checked against the rows that it would summarise.
+"""
+
+import re
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from cuefit.data import values
+from cuefit.data.reading import Reading
+from cuefit.data.table import InputTable
+from cuefit.data.values import Codes, Floats, Mask
+from cuefit.errors import InputError
+
+_LABEL = re.compile(
+    r"(?<![^\s(])(means?|average|avg|totals?|totale|totaal|sum|summe|somme|suma|soma|gesamt\w*|"
+    r"overall|sd|std|st\.?dev|sem|standard (deviation|error)|variance|mittelwert|durchschnitt|"
+    r"standardabweichung|moyenne|écart.type|m[eé]dia|promedio|gemiddelde|среднее|итого|平均值?|合計)"
+    r"(?![^\s.:()])"
+)
+# These name as many items and people as summaries, so alone they raise no doubt.
+_WEAK_LABEL = re.compile(r"(m|mw|n|se|var|count|mdn|median|min|max|minimum|maximum)[.:]?")
+_LONGEST_LABEL = 30
+# A file's summaries take no more rows than this, and a repeated one is judged by as many.
+_FEW = 12
+# A number may be rounded, but not so coarsely that any trial would pass for the mean.
+_ROUNDING_IN_SDS = 0.06
+
+
+def is_label(cell: object) -> bool:
+    """Whether a cell reads like the label of a summary."""
+    short = isinstance(cell, str) and len(cell) <= _LONGEST_LABEL
+    return short and bool(_LABEL.search(values.fold(cell)))
+
+
+def without_summaries(table: InputTable, reading: Reading) -> InputTable:
+    """Skip and count the summaries, and ask about rows that may be either."""
+    if reading.summary_rows == "keep" or not len(table):
+        return table
+    rows = _Rows(table, reading)
+    sure, doubtful = rows.judged()
+    if reading.summary_rows == "skip":
+        sure |= doubtful
+    elif doubtful.any() and (reading.features or reading.response or reading.summarised):
+        first = doubtful.argmax()
+        raise InputError(
+            f"{table.place(first)} ({values.listed(map(values.clean, table.frame.iloc[first]))}) "
+            "may be a summary of other rows. Give --summary-rows skip to leave such rows out, or "
+            "--summary-rows keep if they are trials."
+        )
+    return table.skipping(sure, "summary row")
+
+
+class _Rows:
+    def __init__(self, table: InputTable, reading: Reading) -> None:
+        self.table, self.reading = table, reading
+        texts = [name for name, kind in table.frame.dtypes.items() if kind.kind == "O"]
+        self.texts = {name: values.distinct(table.frame[name]) for name in texts}
+        self.labelled = []
+        """The column, the label and its rows, for each label that is never on two rows running."""
+        self.marked = np.zeros(len(table), dtype=bool)
+        for name, (codes, cells) in self.texts.items():
+            for code, cell in enumerate(cells):
+                if is_label(cell) or (isinstance(cell, str) and _is_weak(cell)):
+                    rows = np.flatnonzero(codes == code)
+                    running = (np.diff(rows) == 1) & (np.diff(table.file[rows]) == 0)
+                    if not running.any() and not self._answered(name, rows[0]):
+                        self.labelled.append((name, cell, rows))
+                        self.marked[rows] = True
+
+    def judged(self) -> tuple[Mask, Mask]:
+        """The rows that are summaries, and those that may be."""
+        sure, doubtful = np.zeros((2, len(self.table)), dtype=bool)
+        for name, label, rows in self.labelled:
+            if not is_label(label):
+                median = values.fold(label).startswith(("median", "mdn"))
+                doubtful[rows] |= median and self._at_ends(rows)
+            elif self._among_numbers(name) or all(map(self._adds_up, rows[:_FEW])):
+                sure[rows] = True
+            elif self._at_ends(rows) and not self._like_an_item(name, label, rows[0]):
+                doubtful[rows] = True
+        for row in self._unlabelled():
+            doubtful[row] = True
+        # Summaries come together, so a doubtful row beside a certain one is one too.
+        possible = self.marked | doubtful
+        run = np.cumsum(~possible | (np.diff(self.table.file, prepend=0) != 0))
+        sure |= possible & np.isin(run, run[sure])
+        return sure, doubtful & ~sure
+
+    @cached_property
+    def _numbers(self) -> Floats:
+        frame, decimal = self.table.frame, self.table.decimal
+        found = np.column_stack([values.numbers(frame[name], decimal)[0] for name in frame])
+        return np.where(np.isfinite(found), found, np.nan)
+
+    @cached_property
+    def _person(self) -> Codes:
+        name = self.reading.participant
+        if not name or name not in self.table:
+            return self.table.file
+        return values.combinations([self.table.file, values.distinct(self.table[name])[0]])[0]
+
+    def _answered(self, labels: str, row: int) -> bool:
+        """A row whose response is a word, such as A, is a trial whatever its label."""
+        response = self.reading.response
+        if not response or response not in self.table:
+            return False
+        column = self.table[response]
+        word = values.spelling(column.iloc[row])
+        if not word or values.readings(word) or word.casefold() in values.NO_NUMBER:
+            return False
+        return column.name != labels or not self._among_numbers(labels)
+
+    def _among_numbers(self, name: str) -> bool:
+        """Whether the column holds only numbers or blanks, apart from the labels."""
+        cells = (values.spelling(cell) for cell in self.texts[name][1])
+        words = [cell for cell in cells if cell and not values.readings(cell)]
+        numbered = len(words) < len(self.texts[name][1])
+        return numbered and all(is_label(word) or _is_weak(word) for word in words)
+
+    def _at_ends(self, rows: Codes) -> bool:
+        """Whether each row comes before or after all the trials of its file or person."""
+        trials = np.flatnonzero(~self.marked)
+        person = np.concatenate([[-1], self._person[trials], [-2]])
+        following = np.searchsorted(trials, rows) + 1
+        return bool((person[following - 1] != person[following]).all())
+
+    def _like_an_item(self, name: str, label: str, row: int) -> bool:
+        """A lone, complete row, named as the others are, with no number that is a statistic."""
+        others = [cell for cell in self.texts[name][1] if isinstance(cell, str) and cell != label]
+        named_alike = len(others) > 1 and all(each.islower() == label.islower() for each in others)
+        lone = self.marked[max(row - 1, 0) : row + 2].sum() == 1
+        blank = self.table.frame.isna()
+        complete = not (blank.iloc[row] & ~blank[~self.marked].any()).any()
+        # A label such as "mean RT" or "Total:" is no item's name.
+        if not (named_alike and lone and complete and label.isalpha()):
+            return False
+        return not any(self._matches(row, rows).any() for rows in self._summarised(row))
+
+    def _unlabelled(self) -> list[int]:
+        """A file's last rows whose numbers add up, though their label is unknown or blank."""
+        found = []
+        ends = np.flatnonzero(np.diff(self.table.file, append=-1))
+        odd = np.zeros(len(self.table), dtype=bool)
+        for codes, _ in self.texts.values():
+            # Once a file, at most. Blanks count as a label of their own.
+            odd |= np.bincount(codes + 1)[codes + 1] <= len(ends)
+        starts = np.concatenate([[0], ends[:-1] + 1])
+        for start, end in zip(starts[odd[ends]], ends[odd[ends]], strict=True):
+            # With two trials, or cues of two values, a trial often equals the others' sum.
+            for first in range(end, max(end - _FEW, start + 2), -1):
+                if not odd[first]:
+                    break
+                matches = self._matches(first, np.arange(start, first), least_values=3)
+                if len(matches) > 1 and matches.all():
+                    found += range(first, end + 1)
+                    break
+        return found
+
+    def _summarised(self, row: int) -> list[Codes]:
+        """The rows that a summary may be of: its file's, its person's, or those next to it."""
+        own = np.flatnonzero((self.table.file == self.table.file[row]) & ~self.marked)
+        stretches = np.split(own, np.flatnonzero(np.diff(own) > 1) + 1)
+        before = [each for each in stretches if len(each) and each[0] < row][-1:]
+        after = [each for each in stretches if len(each) and each[0] > row][:1]
+        return [own, own[self._person[own] == self._person[row]], *before, *after]
+
+    def _adds_up(self, row: int) -> bool:
+        found = (self._matches(row, rows) for rows in self._summarised(row))
+        return any(len(matches) and matches.all() for matches in found)
+
+    def _matches(self, row: int, rows: Codes, least_values: int = 2) -> Mask:
+        """For each number of the row, in a column that varies: is it a statistic of these rows?"""
+        matches = []
+        for number, column in zip(self._numbers[row], self._numbers[rows].T, strict=True):
+            column = column[~np.isnan(column)]
+            if np.isnan(number) or len(pd.unique(column)) < least_values:
+                continue
+            sd = column.std(ddof=1)
+            statistics = [column.mean(), column.sum(), sd, column.std(), sd / np.sqrt(len(column))]
+            decimals = len(values.clean(number).partition(".")[2])
+            tolerance = min(0.5 * 10.0**-decimals, _ROUNDING_IN_SDS * sd)
+            matches.append(np.isclose(statistics, number, atol=tolerance, rtol=1e-9).any())
+        return np.array(matches, dtype=bool)
+
+
+def _is_weak(cell: str) -> bool:
+    return len(cell) <= _LONGEST_LABEL and bool(_WEAK_LABEL.fullmatch(values.fold(cell)))

@@ -1,0 +1,97 @@
+"""Rows that are not trials are never fitted, and none is dropped uncounted."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import cuefit
+
+XY = {"features": "x", "response": "r", "task": "estimation"}
+HEADER = "item,x,r\n"
+ROWS = "kind,1,10\nwarm,2,21\nrude,3,29\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "skipped"),
+    [
+        (ROWS + "Mean,2,20\nSD,1,9.5\n", 2),
+        (ROWS + "mean,2,20\n", 1),
+        (ROWS + "\nTotal:,6,60\n", 1),
+        (ROWS + "N,3,3\nMin,1,10\nMax,3,29\nAverage,2,20\nMedian,2,21\n", 5),
+        (ROWS + "Mittelwert,2,20\nStandardabweichung,1,9.54\n", 2),
+        (ROWS + "平均,2,20\n", 1),
+        (ROWS + "Mean response,,20\n", 1),
+        (ROWS + ",Mean,20\n", 1),
+        (ROWS + "Mean,2,20\nHajonta,1,9.5\n", 2),
+        ("Mean,2,20\nSD,1,9.5\n" + ROWS, 2),
+        ("kind,1,10\nwarm,2,21\nMean,1.5,15.5\nrude,3,29\n", 1),
+        ("1,1,10\n2,2,21\n3,3,29\nMean,2.4,25\n", 1),
+    ],
+)
+def test_summaries_are_counted_and_not_fitted(write, excluded, text, skipped):
+    study = cuefit.read(write(HEADER + text), **XY)
+    assert study.response.tolist() == [10, 21, 29]
+    assert excluded(study) == {"summary row": skipped}
+    assert study.exclusions["participant"].tolist() == ["trials"]
+
+
+def test_summaries_in_sheets_frames_and_under_each_person(write, tmp_path, excluded):
+    rows = [*ROWS.splitlines(), "Mean,2,20"]
+    path = write("p," + HEADER + "".join(f"{p},{row}\n" for p in "ab" for row in rows))
+    pd.read_csv(path).to_excel(tmp_path / "a.xlsx", index=False)
+    for source in (path, tmp_path / "a.xlsx", pd.read_csv(path)):
+        study = cuefit.read(source, participant="p", **XY)
+        assert study.response.tolist() == [10, 21, 29] * 2
+        assert excluded(study) == {"summary row": 2}
+
+
+@pytest.mark.parametrize(
+    "last",
+    [
+        "Keskiarvo,2,20\nHajonta,1,9.5\n",
+        ",2,20\n",
+        "Mean,3,25\n",
+        "mean,2,25\n",
+        "mean,4,44\nsd,1,7\n",
+        "Median,2,21\n",
+    ],
+)
+def test_a_row_that_may_be_either_is_asked_about(write, refusal, excluded, last):
+    path, n = write(HEADER + ROWS + last), last.count("\n")
+    assert "row 5" in refusal(path, **XY)
+    assert "Give --summary-rows skip" in refusal(path, **XY)
+    assert excluded(cuefit.read(path, summary_rows="skip", **XY)) == {"summary row": n}
+    assert cuefit.read(path, summary_rows="keep", **XY).fitted.sum() == 3 + n
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ROWS + "mean,4,41\n",
+        ROWS + "mean,4,41\n" + ROWS + "mean,4,38\n",
+        "min,1,10\nmid,2,21\nmax,3,29\n",
+        "AB,1,10\nAB,2,21\nSD,1,12\nSD,2,19\n",
+        "low,1,10\naverage,2,20\nhigh,3,30\nhigh,3,28\naverage,2,23\nlow,1,12\n",
+    ],
+)
+def test_trials_with_such_names_are_kept(write, text):
+    assert cuefit.read(write(HEADER + text), **XY).fitted.sum() == text.count("\n")
+
+
+def test_a_row_with_a_category_is_a_trial(write):
+    path = write("item,x,r\nKind,1,A\nRude,3,B\nMean,2,B\n")
+    assert cuefit.read(path, features="x", response="r").fitted.sum() == 3
+
+
+def test_simulated_trials_are_never_taken_for_summaries():
+    random = np.random.default_rng(0)
+    for n in random.integers(4, 12, 40):
+        cues = random.integers(0, 2, (n, 3))
+        frame = pd.DataFrame(cues, columns=list("xyz"))
+        frame = frame.assign(item=[f"i{i}" for i in range(n)], r=cues @ [1, 2, 3])
+        assert cuefit.read(frame, **XY).fitted.sum() == n
+
+
+def test_footers_and_repeated_headers_are_counted(write, excluded):
+    study = cuefit.read(write(HEADER + ROWS + HEADER + ROWS + "\nSaved by hand\n"), **XY)
+    assert excluded(study) == {"repeated header": 1, "footer": 1}

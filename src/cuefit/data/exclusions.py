@@ -9,8 +9,7 @@ from cuefit.data import layouts, values
 from cuefit.data.reading import Reading
 from cuefit.data.table import InputTable
 from cuefit.data.values import Floats, Mask
-
-LATE = "no response by the deadline"
+from cuefit.errors import InputError
 
 
 @dataclass
@@ -32,6 +31,14 @@ class Ledger:
         if not rows.all():
             self.record(table, ~rows, reason, layouts.weights(table, self.reading))
         return table.take(rows)
+
+    def nothing_left(self, table: InputTable) -> InputError:
+        """The error for a study of which every trial was left out."""
+        reasons = values.listed(dict.fromkeys(reason for _, reason, _ in self.entries))
+        return InputError(
+            f"No trial of {table.title} is left to fit: {reasons or 'every count is 0'}. "
+            "Check the columns and options with cuefit inspect."
+        )
 
     def frame(self) -> pd.DataFrame:
         entries = sorted(self.entries, key=lambda entry: values.natural(entry[0]))

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cuefit.data import features, files, keys, layouts, limits, patterns, values
+from cuefit.data import features, files, layouts, limits, patterns, values
+from cuefit.data.answers import derived, keys
 from cuefit.data.history.order import Order, arrange
 from cuefit.data.history.questions import History
 from cuefit.data.history.record import Record
@@ -22,7 +23,7 @@ _NEEDS = {
     "min_rt": ("rt",),
     "trim_sd": ("rt",),
     "trim_by": ("trim_sd",),
-    "train": ("feedback",),
+    "accuracy": ("response",),
     "keys": ("response",),
     "key_table": ("response",),
 }
@@ -61,6 +62,17 @@ class Gathered:
 
 
 def gather(source: Any, reading: Reading) -> Gathered:
+    """Load the tables, make the columns that the options call for, and find the trials' order.
+
+    Parameters
+    ----------
+    source : path, list of paths or data frame
+    reading : Reading
+
+    Returns
+    -------
+    Gathered
+    """
     limits.check("--features", features=len(reading.features))
     trials, reading = layouts.lengthen(files.load(source, reading), reading)
     _check_options(reading)
@@ -74,6 +86,9 @@ def gather(source: Any, reading: Reading) -> Gathered:
     stimuli, exemplars = beside("stimuli"), beside("exemplars")
     reading = patterns.expanded(reading, trials, stimuli)
     key_table = keys.key_map(reading.keys) if reading.keys else beside("key_table")
+    trials, reading = derived.with_category(derived.merged(trials, reading), key_table, reading)
+    if reading.train and not reading.feedback:
+        raise InputError("--train needs --feedback. Give that too.")
     if stimuli is not None:
         stimuli = features.catalogue(stimuli, reading)
         trials = features.with_catalogue(trials, stimuli, reading)

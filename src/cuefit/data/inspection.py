@@ -1,6 +1,5 @@
 """Show how a file is read, and suggest the command that fits it."""
 
-import re
 import shlex
 from dataclasses import dataclass
 from typing import Any
@@ -9,25 +8,15 @@ import numpy as np
 import pandas as pd
 
 from cuefit.data import files, values
-from cuefit.data.history.phases import named_phases
-from cuefit.data.inputs import PEOPLE
-from cuefit.data.read import read
-from cuefit.data.reading import Reading
+from cuefit.data.guesses import guess
+from cuefit.data.read import read_with
+from cuefit.data.reading import GAP, Reading
 from cuefit.data.study import Study
 from cuefit.data.table import InputTable
 from cuefit.errors import InputError
 
-# The names that labs commonly use, likeliest first. They only ever make a suggestion.
-_USUAL_NAMES = {
-    "participant": [PEOPLE.pattern, r"p?id"],
-    "response": [r"resp(onse)?|choice|estimate|judge?ment|answer", r".*\.(keys|resp)"],
-    "feedback": [
-        r"(true_?)?(cat(egory)?|crit(erion)?)",
-        r"corr(ect)?[_ ]?(ans(wer)?|resp(onse)?|cat(egory)?)|category_?correct|.*\.cresp|value",
-    ],
-}
-_FEATURE = re.compile(r"(x|cue|dim(ension)?|feat(ure)?|f|d)[_. ]?\d+|(cue|feature)_\w+|[xyz]")
 _SHOWN_COLUMNS = 80
+_NEEDED_TO_READ = {"features", "response", "participant_columns", "stimulus_columns"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,12 +33,15 @@ class Inspection:
     problem: str | None
     """Why there is no study yet, or why its memory cannot be used."""
     command: str
-    """A `cuefit fit` command, quoted for a POSIX shell."""
+    """A `cuefit fit` command, quoted for a POSIX shell. It fails while it has a gap."""
+    gaps: dict[str, str]
+    """The options that stand as FILL_IN in the command, each with what to give."""
+    notes: tuple[str, ...]
 
     def __repr__(self) -> str:
         table, study = self.table, self.study
         lines = [f"{table.title}: {len(table):,} rows, {table.frame.shape[1]:,} columns"]
-        lines += [f"  {note}" for note in (study.notes if study else table.notes)]
+        lines += [f"  {note}" for note in self.notes]
         lines += ["", *_aligned(self.columns.head(_SHOWN_COLUMNS))]
         if len(self.columns) > _SHOWN_COLUMNS:
             lines.append(f"  and {len(self.columns) - _SHOWN_COLUMNS:,} more columns")
@@ -59,62 +51,60 @@ class Inspection:
                 coded = ", ".join(f"{word} = {i}" for i, word in enumerate(words) if word)
                 lines.append(f"  coding    {name}: {coded}")
         if self.problem:
-            lines += ["", f"To settle first: {self.problem}"]
+            lines += ["", *f"To settle first: {self.problem}".split("\n")]
         check = f" (check the guesses: {', '.join(self.guessed)})" if self.guessed else ""
         lines += ["", f"Suggested command{check}:", f"  {self.command}"]
+        if self.gaps:
+            lines += ["", f"Replace each {GAP}, or leave its option out if it does not apply:"]
+            lines += [f"  --{name.replace('_', '-')}: {why}" for name, why in self.gaps.items()]
         return "\n".join(map(values.printable, lines))
 
 
 def inspect(source: Any, **options: Any) -> Inspection:
-    """Describe the columns of whatever `read` takes, and how these options would read them."""
+    """Describe a file's columns, say how it would be read, and suggest a command that fits it.
+
+    Parameters
+    ----------
+    source : path, list of paths or data frame
+        Whatever `read` takes.
+    **options
+        The fields of `Reading`. Those left out are guessed, where the data bear a guess out.
+
+    Returns
+    -------
+    Inspection
+        Print it for the whole account.
+    """
     reading = Reading.of(options)
     table = files.load(source, reading)
     given = {name: value for name, value in reading.given().items() if name in options}
-    guessed = _guess(table, reading)
-    settled = Reading.of(given | guessed)
-    blanks = {}
-    if not settled.features and settled.stimuli is None:
-        blanks["features"] = "COLUMNS"
-    wide = settled.participant_columns or settled.stimulus_columns
-    if not (settled.response or settled.summarised or wide):
-        blanks["response"] = "COLUMN"
-
-    study, task = None, {}
-    if blanks:
-        problem: str | None = f"name the {' and the '.join(blanks)}."
-        problem = problem if table.headed else "the file has no header, so give --columns."
-    else:
+    found = guess(table, reading)
+    study, problem, task = None, None, {}
+    if not table.headed:
+        problem = "the file has no header, so give --columns."
+    elif not found.gaps.keys() & _NEEDED_TO_READ:
         try:
-            study = read(source, **given, **guessed)
-            problem, task = study.questions.get("train"), {"task": study.task}
+            study = read_with(source, Reading.of(given | found.options))
         except InputError as error:
             problem = str(error)
-    command = _command(source, given | guessed | blanks | task)
+    if study:
+        problem, task = "\n".join(study.questions.values()) or None, {"task": study.task}
+        for option in study.questions:
+            found.gaps[option] = "see above"
+        if not reading.task and _could_be_ratings(study):
+            found.gaps["task"] = "estimation for ratings, and classification for categories"
+    known = given | found.options
+    command = _command(source, known | task | dict.fromkeys(found.gaps, GAP))
     columns = pd.DataFrame([_describe(str(name), table) for name in table.frame.columns])
-    return Inspection(table, columns, given | guessed, tuple(guessed), study, problem, command)
+    notes = (*(study.notes if study else table.notes), *found.notes)
+    guessed = tuple(found.options)
+    return Inspection(table, columns, known, guessed, study, problem, command, found.gaps, notes)
 
 
-def _guess(table: InputTable, reading: Reading) -> dict[str, Any]:
-    taken = set(map(values.fold, reading.named_columns()))
-    free = [name for name in table.frame.columns if name.casefold() not in taken]
-    answered = reading.summarised or reading.participant_columns or reading.stimulus_columns
-    settled = {
-        "participant": reading.participant_columns or reading.file_names,
-        "response": answered,
-        "feedback": reading.exemplars is not None,
-    }
-    guessed: dict[str, Any] = {}
-    features = tuple(name for name in free if _FEATURE.fullmatch(name.casefold()))
-    if features and not reading.features and reading.stimuli is None:
-        guessed["features"] = features
-    for role, forms in _USUAL_NAMES.items():
-        found = [name for form in forms for name in free if re.fullmatch(form, name.casefold())]
-        if found and not getattr(reading, role) and not settled[role]:
-            guessed[role] = found[0]
-    if (reading.feedback or "feedback" in guessed) and not (reading.train or settled["feedback"]):
-        for name, (training, _) in list(named_phases(table).items())[:1]:
-            guessed["train"] = (f"{name}={','.join(training)}",)
-    return guessed
+def _could_be_ratings(study: Study) -> bool:
+    """Whether the categories are several numbers that only the responses name."""
+    taught = study.exemplars or study.trains.any() or study.reading.summarised
+    return not taught and len(study.labels) > 2 and all(map(values.is_number, study.labels))
 
 
 def _describe(name: str, table: InputTable) -> dict[str, Any]:
@@ -144,7 +134,7 @@ def _command(source: Any, options: dict[str, Any]) -> str:
     named = ["FILE"] if files.is_frame(source) else map(str, files.each_of(source))
     words = ["cuefit", "fit", *(f"./{each}" if each.startswith("-") else each for each in named)]
     for name, value in options.items():
-        if name in ("where", "train", "fit_on", "test_on", "order"):
+        if name in ("where", "train", "fit_on", "test_on", "order", "exclude_if") and value != GAP:
             texts = list(value)
         elif isinstance(value, tuple):
             texts = [",".join(value)]

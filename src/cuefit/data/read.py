@@ -1,17 +1,18 @@
 """From files or a data frame to a `Study`."""
 
 from copy import copy
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from cuefit.data import features, files, keys, layouts, outcomes, times, values
-from cuefit.data.exclusions import LATE, Ledger
+from cuefit.data import features, files, layouts, screening, values
+from cuefit.data.answers import codes, keys, outcomes, times
+from cuefit.data.answers.outcomes import AnswerColumn, Outcomes
+from cuefit.data.exclusions import Ledger
 from cuefit.data.history import memory, questions
 from cuefit.data.inputs import Gathered, gather
-from cuefit.data.outcomes import Answers
 from cuefit.data.reading import Reading
 from cuefit.data.selectors import select
 from cuefit.data.study import Exemplars, Study
@@ -20,54 +21,84 @@ from cuefit.data.values import Codes, Floats, Mask
 from cuefit.errors import InputError
 
 
+@dataclass(frozen=True, eq=False)
+class _Rows:
+    """The trials that are kept, and what the selectors make of each."""
+
+    table: InputTable
+    source: Codes
+    """Each row's position in the input."""
+    selected: Mask
+    """Rows of --fit-on or --test-on."""
+    held_out: Mask
+    may_train: Mask
+
+    def take(self, rows: Mask | Codes) -> "_Rows":
+        arrays = (self.source, self.selected, self.held_out, self.may_train)
+        return _Rows(self.table.take(rows), *(each[rows] for each in arrays))
+
+
 def read(source: Any, **options: Any) -> Study:
     """Read and check a study's trials.
 
-    `source` is a file, a folder, a pattern such as "data/sub*.csv", a list of these, or a pandas
-    or Polars frame. The options are the fields of `Reading`.
+    Parameters
+    ----------
+    source : path, list of paths or data frame
+        A file, a folder, a pattern such as "data/sub*.csv", a list of these, or a pandas or
+        Polars frame.
+    **options
+        The fields of `Reading`, such as `features`, `response`, `feedback` and `participant`.
+
+    Returns
+    -------
+    Study
+        Its `questions` hold what must still be settled for models with a memory.
+
+    Raises
+    ------
+    InputError
+        If something has two possible meanings. The message names the option that settles it.
+
+    Examples
+    --------
+    >>> import cuefit
+    >>> path = cuefit.example("categories")
+    >>> cuefit.read(path, features="length,angle", response="response").labels
+    ('A', 'B')
     """
-    inputs = gather(source, Reading.of(options))
+    return read_with(source, Reading.of(options))
+
+
+def read_with(source: Any, reading: Reading) -> Study:
+    """As `read`, for options that are a `Reading` already.
+
+    Parameters
+    ----------
+    source : path, list of paths or data frame
+    reading : Reading
+
+    Returns
+    -------
+    Study
+    """
+    inputs = gather(source, reading)
     reading, exemplars = inputs.reading, inputs.exemplars
     ledger = Ledger(reading, inputs.participant)
     ledger.entries += inputs.trials.skipped_by(inputs.participant)
-    trials, source_rows, picked, held_out, may_train = _choose(inputs, ledger)
-
-    taught = []
-    if exemplars is not None:
-        taught = [Answers.of(exemplars, memory.feedback_column(exemplars, reading))]
-    shown = reading.feedback if reading.feedback and reading.feedback in trials else None
-    if reading.summarised:
-        both = [Answers.of(trials, shown, may_train), *taught]
-        known = outcomes.categories(Answers.of(trials, None), both, reading)
-        rows, chosen, count = layouts.per_label(trials, reading, known)
-        trials, source_rows = trials.take(rows), source_rows[rows]
-        picked, held_out, may_train = picked[rows], held_out[rows], may_train[rows]
-        response = Answers(trials, reading.count or "", picked | held_out, chosen)
-    else:
-        count = layouts.counts(trials, reading.count) if reading.count else np.ones(len(trials))
-        response = Answers.of(trials, reading.response, picked | held_out)
-    feedback = Answers.of(trials, shown, may_train)
-    if inputs.keys is not None:
-        response, feedback = keys.translate(response, feedback, inputs.keys, reading)
-    task = reading.task or outcomes.infer_task(response, [feedback, *taught], reading)
-    coded = outcomes.interpret(task, response, [feedback, *taught], reading)
+    rows, count, task, coded = _answers(_choose(inputs, ledger), inputs)
+    rows, count, coded = _without_excluded_people(rows, count, coded, ledger)
+    trials = rows.table
 
     group, groups = _groups(trials, inputs)
     stimuli, codings = _stimuli(trials, group, inputs)
-    selected = (picked | held_out) & (count > 0)
-    person = pd.factorize(groups["participant"])[0][group]
-    usable, timed_out, rt = _screen(trials, coded, selected, person, count, ledger)
+    person = values.levels(trials[inputs.participant], ids=True)[0] + 1
+    selected = rows.selected & (count > 0)
+    usable, timed_out, rt = screening.screen(trials, coded, selected, person, count, ledger)
     if not usable.any():
-        reasons = values.listed(dict.fromkeys(reason for _, reason, _ in ledger.entries))
-        raise InputError(
-            f"No trial of {trials.title} is left to fit: {reasons or 'every count is 0'}. "
-            "Check the columns and options with cuefit inspect."
-        )
-    trains = may_train & ~np.isnan(coded.feedback[0]) & (count > 0)
+        raise ledger.nothing_left(trials)
+    trains = rows.may_train & ~np.isnan(coded.feedback[0]) & (count > 0)
     given = None
     if exemplars is not None:
-        problem = "gives this exemplar no feedback. Fill it in, or remove the row."
-        exemplars.refuse(np.isnan(coded.feedback[1]), taught[0].column, problem)
         given = Exemplars(stimuli[1], coded.feedback[1], memory.strengths(exemplars, reading))
     study = Study(
         reading=reading,
@@ -79,7 +110,7 @@ def read(source: Any, **options: Any) -> Study:
         labels=coded.labels,
         groups=groups,
         group=group,
-        training_only=frozenset(np.flatnonzero(np.bincount(group, picked | held_out) == 0)),
+        training_only=frozenset(np.flatnonzero(np.bincount(group, rows.selected) == 0)),
         stimuli=stimuli[0],
         response=coded.response,
         feedback=coded.feedback[0],
@@ -87,22 +118,22 @@ def read(source: Any, **options: Any) -> Study:
         rt=rt,
         rt_variance=times.variance(trials, reading, usable) if reading.rt_sd else None,
         trains=trains,
-        fitted=usable & ~held_out,
-        tested=usable & held_out,
+        fitted=usable & ~rows.held_out,
+        tested=usable & rows.held_out,
         timed_out=timed_out,
         exemplars=given,
         exclusions=ledger.frame(),
         memory=memory.describe(reading, exemplars, trains),
-        turn=questions.turns(person, inputs.history.turn[source_rows]),
+        turn=questions.turns(person, inputs.history.turn[rows.source]),
         memory_level=memory.levels(trials, reading),
+        chosen=inputs.history.chosen,
         codings=codings,
         notes=tuple(dict.fromkeys(note for each in inputs.tables() for note in each.notes)),
     )
-    return replace(study, questions=questions.ask(study, trials, inputs.history, source_rows))
+    return replace(study, questions=questions.ask(study, trials, inputs.history, rows.source))
 
 
-def _choose(inputs: Gathered, ledger: Ledger) -> tuple[InputTable, Codes, Mask, Mask, Mask]:
-    """The trials kept, their rows in the input, and those for --fit-on, --test-on and memory."""
+def _choose(inputs: Gathered, ledger: Ledger) -> _Rows:
     reading, trials = inputs.reading, inputs.trials
     wanted = select(trials, reading.where, "--where")
     trials = ledger.keep(trials, wanted, "outside --where")
@@ -123,22 +154,66 @@ def _choose(inputs: Gathered, ledger: Ledger) -> tuple[InputTable, Codes, Mask, 
     parts = [values.levels(trials[inputs.participant], ids=True)[0]]
     parts += [values.levels(trials[name])[0] for name in reading.by]
     selected = picked | held_out
-    for name, codes in zip((inputs.participant, *reading.by), parts, strict=True):
+    for name, level in zip((inputs.participant, *reading.by), parts, strict=True):
         problem = f"does not say whose fit this row is in. {fill_or_drop(name)}"
-        trials.refuse((codes < 0) & (selected | may_train), name, problem)
+        trials.refuse((level < 0) & (selected | may_train), name, problem)
     group = values.combinations(parts)[0]
     fitted_people = np.isin(parts[0], parts[0][selected])
     kept = (np.bincount(group, selected)[group] > 0) | (may_train & fitted_people)
-    trials = ledger.keep(trials, kept, "in a group outside --fit-on")
-    rows = np.flatnonzero(wanted)[shown][kept]
-    return trials, rows, picked[kept], held_out[kept], may_train[kept]
+    ledger.keep(trials, kept, "in a group outside --fit-on")
+    return _Rows(trials, np.flatnonzero(wanted)[shown], selected, held_out, may_train).take(kept)
+
+
+def _answers(rows: _Rows, inputs: Gathered) -> tuple[_Rows, Floats, str, Outcomes]:
+    """A row for each response, how many trials it stands for, the task, and the coded answers."""
+    reading, exemplars = inputs.reading, inputs.exemplars
+    taught = []
+    if exemplars is not None:
+        taught = [AnswerColumn.of(exemplars, memory.feedback_column(exemplars, reading))]
+    shown = reading.feedback if reading.feedback and reading.feedback in rows.table else None
+    if reading.summarised:
+        both = [AnswerColumn.of(rows.table, shown, rows.may_train), *taught]
+        known = outcomes.categories(AnswerColumn.of(rows.table, None), both, reading)
+        expanded, chosen, count = layouts.per_label(rows.table, reading, known)
+        rows = rows.take(expanded)
+        response = AnswerColumn(rows.table, reading.count or "", rows.selected, chosen)
+    else:
+        count = np.ones(len(rows.table))
+        if reading.count:
+            count = layouts.counts(rows.table, reading.count)
+        response = AnswerColumn.of(rows.table, reading.response, rows.selected)
+    feedback = AnswerColumn.of(rows.table, shown, rows.may_train)
+    if inputs.keys is not None:
+        response, feedback = keys.translate(response, feedback, inputs.keys, reading)
+    task = reading.task or outcomes.infer_task(response, [feedback, *taught], reading)
+    coded = outcomes.interpret(task, response, [feedback, *taught], reading)
+    for given, values_taught in zip(taught, coded.feedback[1:], strict=True):
+        problem = "gives this exemplar no feedback. Fill it in, or remove the row."
+        given.table.refuse(np.isnan(values_taught), given.column, problem)
+    return rows, count, task, coded
+
+
+def _without_excluded_people(
+    rows: _Rows, count: Floats, coded: Outcomes, ledger: Ledger
+) -> tuple[_Rows, Floats, Outcomes]:
+    if not ledger.reading.exclude_if:
+        return rows, count, coded
+    person = values.levels(rows.table[ledger.participant], ids=True)[0] + 1
+    kept = np.ones(len(person), dtype=bool)
+    for rule in ledger.reading.exclude_if:
+        meeting = screening.people_meeting(rule, rows.table, coded, person, count, rows.selected)
+        ledger.record(rows.table, meeting & kept, f"participant with {rule}", count)
+        kept &= ~meeting
+    if not kept.any():
+        raise ledger.nothing_left(rows.table)
+    return rows.take(kept), count[kept], coded.take(kept)
 
 
 def _groups(trials: InputTable, inputs: Gathered) -> tuple[Codes, pd.DataFrame]:
     parts = {"participant": values.levels(trials[inputs.participant], ids=True)}
     parts |= {name: values.levels(trials[name]) for name in inputs.reading.by}
-    group, first = values.combinations(codes for codes, _ in parts.values())
-    columns = {name: [names[i] for i in codes[first]] for name, (codes, names) in parts.items()}
+    group, first = values.combinations(level for level, _ in parts.values())
+    columns = {name: [names[i] for i in level[first]] for name, (level, names) in parts.items()}
     return group, pd.DataFrame(columns)
 
 
@@ -153,6 +228,10 @@ def _stimuli(
         if exemplars is not None and not all(name in exemplars for name in reading.features):
             tables[1] = features.look_up(exemplars, reading.stimulus, inputs.stimuli)
     stimuli, codings = features.coordinates(tables, reading, features.orders(reading))
+    for table, array in zip(tables, stimuli, strict=True):
+        for name, column in zip(reading.features, array.T, strict=True):
+            if name not in codings:
+                codes.check_numbers(table, name, column, reading, feature=True)
     if reading.stimulus and inputs.stimuli is None:
         # Names may be assigned afresh to each person, so they need only agree within a fit.
         names = values.levels(trials[reading.stimulus], ids=True)[0]
@@ -161,64 +240,43 @@ def _stimuli(
     return stimuli, codings
 
 
-def _screen(
-    trials: InputTable,
-    coded: outcomes.Outcomes,
-    selected: Mask,
-    person: Codes,
-    count: Floats,
-    ledger: Ledger,
-) -> tuple[Mask, Mask, Floats | None]:
-    """The selected trials that can be scored, those that timed out, and the RTs."""
-    reading, usable = ledger.reading, selected.copy()
-
-    def exclude(rows: Mask, reason: str) -> Mask:
-        rows = rows & usable
-        ledger.record(trials, rows, reason, count)
-        usable[rows] = False
-        return rows
-
-    exclude(coded.invalid, "response not in --labels")
-    silent = np.isnan(coded.response) & bool(reading.response)
-    rt = np.full(len(trials), np.nan)
-    if reading.rt:
-        rt = times.milliseconds(trials, reading, person, usable & ~silent)
-    timed_out = np.zeros(len(trials), dtype=bool)
-    if reading.deadline:
-        late = rt > reading.deadline * reading.ms_per_unit
-        timed_out = exclude(silent | late, LATE)
-    exclude(silent, "no response")
-    if not reading.rt:
-        return usable, timed_out, None
-    exclude(np.isnan(rt), "no usable RT")
-    if reading.min_rt:
-        fast = rt < reading.min_rt * reading.ms_per_unit
-        exclude(fast, f"RT under {reading.min_rt:g} {reading.rt_unit}")
-    if reading.trim_sd:
-        kinds = [values.levels(trials[name])[0] for name in reading.trim_by]
-        cell = values.combinations([person, *kinds])[0]
-        far = times.outliers(rt, count, cell, usable, reading.trim_sd)
-        exclude(far, f"RT beyond {reading.trim_sd:g} SD")
-    return usable, timed_out, rt
-
-
 def read_stimuli(source: Any, study: Study) -> Floats:
-    """The features of further stimuli, one row each, with words coded as in the study."""
+    """The features of further stimuli, one row each, with words coded as in the study.
+
+    Parameters
+    ----------
+    source : path or data frame
+    study : Study
+
+    Returns
+    -------
+    array of float
+    """
     reading = Reading(features=study.features, decimal=study.reading.decimal)
     return features.coordinates([files.load(source, reading)], reading, study.codings)[0][0]
 
 
 def for_task(study: Study, task: str) -> Study:
-    """The study itself, or its responses and feedback taken as those of the other task."""
+    """The study itself, or its responses and feedback taken as those of the other task.
+
+    Parameters
+    ----------
+    study : Study
+    task : {"estimation", "classification"}
+
+    Returns
+    -------
+    Study
+    """
     reading = replace(study.reading, task=task)
     if reading.task == study.task:
         return study
 
-    def answers(coded: Floats, column: str, matters: Mask | None = None) -> Answers:
+    def answers(coded: Floats, column: str, matters: Mask | None = None) -> AnswerColumn:
         cells = pd.Series(coded)
         if study.labels:
             cells = values.named(np.nan_to_num(coded, nan=-1).astype(np.intp), study.labels)
-        return Answers.of(InputTable.of(cells.to_frame(column), "the study"), column, matters)
+        return AnswerColumn.of(InputTable.of(cells.to_frame(column), "the study"), column, matters)
 
     response = answers(study.response, reading.response or "response", study.fitted | study.tested)
     feedback = [answers(study.feedback, reading.feedback or "feedback", study.trains)]

@@ -1,14 +1,21 @@
 """What the columns mean, and which rows count."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
+from cuefit.errors import InputError
 from cuefit.options import Options, one_of, option, positive, table, text, texts, whole, words
 
+GAP = "FILL_IN"
+"""Stands where `inspect` cannot tell an option's value. No option accepts it."""
+_LONGEST_RANGE = 10_001
+"""Enough for a scale from 0 to 10,000."""
 TASKS = ("estimation", "classification")
 ONE_COLUMN = (
     "response",
     "feedback",
+    "accuracy",
     "participant",
     "rt",
     "stimulus",
@@ -17,6 +24,20 @@ ONE_COLUMN = (
     "rt_sd",
 )
 SEVERAL_COLUMNS = ("features", "by", "trim_by")
+
+
+def _labels(value: Any) -> tuple[str, ...]:
+    """Labels, of which `0..33` stands for each whole number in that range."""
+    labels: list[str] = []
+    for label in words(value):
+        if ends := re.fullmatch(r"(-?\d+)\.\.(-?\d+)", label):
+            numbers = range(int(ends[1]), int(ends[2]) + 1)
+            if not 0 < numbers.stop - numbers.start <= _LONGEST_RANGE:
+                raise InputError(f"a rising range of at most {_LONGEST_RANGE:,} whole numbers")
+            labels += map(str, numbers)
+        else:
+            labels.append(label)
+    return tuple(labels)
 
 
 def _selectors(help: str) -> Any:
@@ -28,8 +49,9 @@ class Reading(Options):
     """How to read the trials."""
 
     features: tuple[str, ...] = option(words, "A,B", "columns of the features or cues", ())
-    response: str | None = option(text, "COLUMN", "the participant's answer")
+    response: str | None = option(text, "COLUMN", "the participant's answer; a,b if one a phase")
     feedback: str | None = option(text, "COLUMN", "the criterion value or category shown")
+    accuracy: str | None = option(text, "COLUMN", "right or wrong, in place of the category")
     participant: str | None = option(text, "COLUMN", "who answered (default: one person a file)")
     rt: str | None = option(text, "COLUMN", "the response time")
     rt_unit: str = option(one_of("ms", "s"), "ms|s", "unit of the response times", "ms")
@@ -61,7 +83,10 @@ class Reading(Options):
     columns: tuple[str, ...] = option(words, "A,B", "names for a file with no header", ())
     count: str | None = option(text, "COLUMN", "a row stands for that many trials")
     missing: tuple[str, ...] = option(words, "CODES", "codes for no answer, as --missing=-1", ())
-    labels: tuple[str, ...] = option(words, "A,B", "the valid responses; others are excluded", ())
+    real: tuple[str, ...] = option(words, "VALUES", "values that only look like codes", (), True)
+    labels: tuple[str, ...] = option(
+        _labels, "A,B", "the valid responses, as A,B or 0..33; others are excluded", ()
+    )
 
     proportion: str | None = option(text, "COLUMN", "summary table: share of the first label")
     rt_sd: str | None = option(text, "COLUMN", "summary table: SD of the response times")
@@ -70,6 +95,9 @@ class Reading(Options):
         words, "LABEL=COLUMN", "columns that count each label; --count gives the rest", (), True
     )
 
+    exclude_if: tuple[str, ...] = option(
+        texts, "RULE", "exclude people: 'accuracy<0.6', 'invalid>10% in phase=test'", (), True
+    )
     min_rt: float | None = option(positive, "TIME", "exclude faster trials, in the RTs' unit")
     trim_sd: float | None = option(positive, "N", "exclude RTs beyond N SD of a person's mean")
     trim_by: tuple[str, ...] = option(words, "COLUMN", "trim within each level", (), many=True)
@@ -98,6 +126,13 @@ class Reading(Options):
     decimal: str | None = option(one_of("point", "comma"), "point|comma", "the decimal mark")
     encoding: str | None = option(text, "NAME", "a text encoding, such as cp1251")
 
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            if GAP in map(str, value if isinstance(value, list | tuple) else [value]):
+                flag = name.replace("_", "-")
+                raise InputError(f"--{flag} is still {GAP}. Put its value there, or leave it out.")
+        super().__post_init__()
+
     @property
     def decimal_mark(self) -> str | None:
         return {"point": ".", "comma": ","}.get(self.decimal or "")
@@ -108,9 +143,9 @@ class Reading(Options):
         return bool(self.proportion or self.label_counts)
 
     @property
-    def responses(self) -> tuple[str, ...]:
-        """The column of responses, if there is one."""
-        return (self.response,) if self.response else ()
+    def all_real(self) -> bool:
+        """Whether the user has said that no value is an undeclared code for no answer."""
+        return "all" in self.real or [code.upper() for code in self.missing] == ["NA"]
 
     @property
     def train_selectors(self) -> tuple[str, ...]:

@@ -17,6 +17,9 @@ from cuefit.data.values import Floats as Floats
 from cuefit.data.values import Mask as Mask
 from cuefit.options import texts
 
+LATE = "no response by the deadline"
+"""The reason in `Study.exclusions` for the trials that timed out."""
+
 
 def _freeze(holder: object) -> None:
     """Hold read-only views, which leaves the caller's own arrays writable."""
@@ -91,6 +94,8 @@ class Study:
     questions: dict[str, str] = field(default_factory=dict)
     """What the file leaves open, by the option that settles it: `train`, `memory_by` or
     `trial_order`. Each is the message with which a model that needs the answer stops."""
+    chosen: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """Options that were not given, with the values that would have had the same effect."""
     codings: dict[str, tuple[str, ...]] = field(default_factory=dict)
     """For each feature given in words: the words for 0, 1, ..."""
     notes: tuple[str, ...] = ()
@@ -108,20 +113,47 @@ class Study:
         return InputTable.of(self.trials, "the trials", decimal=self.reading.decimal_mark)
 
     def column(self, name: str) -> pd.Series:
-        """A column of `trials` in any letter case: numbers, or names spelt one way."""
+        """A column of `trials` in any letter case: numbers, or names spelt one way.
+
+        Parameters
+        ----------
+        name : str
+
+        Returns
+        -------
+        pandas.Series
+        """
         table = self._table()
         if table.name(name) == self.reading.participant:
             return values.named(*self.levels(name)).rename(self.reading.participant)
         return values.tidy(table[name], table.decimal)
 
     def select(self, selectors: str | Iterable[str]) -> Mask:
-        """The trials that meet every selector, such as "block=8..10"."""
+        """The trials that meet every selector, such as "block=8..10".
+
+        Parameters
+        ----------
+        selectors : str or list of str
+
+        Returns
+        -------
+        array of bool
+        """
         return selection.select(self._table(), texts(selectors))
 
     def levels(self, name: str) -> tuple[Codes, tuple[str, ...]]:
         """Each trial's position among a column's names, and the names in natural order.
 
         Blank cells form a last level, "NA".
+
+        Parameters
+        ----------
+        name : str
+
+        Returns
+        -------
+        codes : array of int
+        names : tuple of str
         """
         column = self._table()[name]
         codes, names = values.levels(column, ids=column.name == self.reading.participant)
@@ -143,5 +175,6 @@ class Study:
             "memory": self.memory,
             "excluded": ", ".join(f"{n:,.0f} ({reason})" for reason, n in excluded.items()),
         }
-        title = f"Study of {self.task}: {people:,} participant{'s' * (people != 1)}{fits}"
+        noun = "participant" if people == 1 else "participants"
+        title = f"Study of {self.task}: {people:,} {noun}{fits}"
         return "\n".join([title, *(f"  {name:9} {text}" for name, text in lines.items() if text)])

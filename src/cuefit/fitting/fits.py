@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from cuefit.data.exclusions import LATE
+from cuefit.data.study import LATE
 from cuefit.fitting import comparison, forward
 from cuefit.fitting.plan import Plan
 

@@ -28,6 +28,8 @@ class Order:
     doubt: str | None = None
     stated: bool = False
     """Whether the user or a column says which part of the study came first."""
+    counter: str | None = None
+    """The column that gives this order all by itself, if one does."""
 
 
 def arrange(record: Record, teaches: Mask) -> Order:
@@ -75,7 +77,8 @@ def _follow_or_not(column: str) -> str:
 def _by_counter(record: Record, counter: Counter, parts: list[Part]) -> Order:
     needed = counters.needed(record, counter, parts)
     if needed == []:
-        return Order(record.rows[record.sorting(counter.number)], stated=True)
+        alone = None if counter.loop.rank.any() else counter.column
+        return Order(record.rows[record.sorting(counter.number)], stated=True, counter=alone)
     unclear = (
         f"The rows of {record.table.title} do not follow column {counter.column!r}, which starts "
         f"again, and the order of its runs is not clear. {NAME_IT}"

@@ -106,8 +106,10 @@ def in_columns(taught: Record, outcome: Codes, ordered: bool) -> Sign | None:
             return sign
     if not ordered:
         return None
-    for name in (*taught.spare_columns, *taught.reading.responses):
-        if name in taught.table and (sign := _filled_in_part(taught, name)):
+    # A loop's counter marks its rows best, as it is filled even where a response is not.
+    columns = sorted(taught.spare_columns, key=lambda name: not names.is_a(names.COUNTER, name))
+    for name in filter(None, (*columns, taught.reading.response)):
+        if sign := _filled_in_part(taught, name):
             return sign
     sessions = [spare[name][0] for name in counting]
     return _in_files(taught, sessions)

@@ -37,6 +37,16 @@ class History:
         turn[self.order.rows] = turns(person[self.order.rows], np.arange(len(self.order.rows)))
         return turn
 
+    @property
+    def chosen(self) -> dict[str, tuple[str, ...]]:
+        """The --trial-order that gives the order which was found, where one surely does."""
+        if self.record.reading.trial_order or self.order.doubt or not self.order.stated:
+            return {}
+        if self.order.counter:
+            return {"trial_order": (self.order.counter,)}
+        given = self.record.rows[self.turn[self.record.rows] >= 0]
+        return {"trial_order": ("rows",)} if np.array_equal(given, self.order.rows) else {}
+
 
 def turns(person: Codes, time: Codes) -> Codes:
     """Number each person's rows from 0 in the order of `time`, and then of the rows."""

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from cuefit.data import values
-from cuefit.data.outcomes import Answers
+from cuefit.data.answers.outcomes import AnswerColumn
 from cuefit.data.reading import Reading
 from cuefit.data.table import InputTable
 from cuefit.errors import InputError
@@ -22,8 +22,8 @@ def key_map(pairs: tuple[str, ...]) -> InputTable:
 
 
 def translate(
-    response: Answers, feedback: Answers, keys: InputTable, reading: Reading
-) -> tuple[Answers, Answers]:
+    response: AnswerColumn, feedback: AnswerColumn, keys: InputTable, reading: Reading
+) -> tuple[AnswerColumn, AnswerColumn]:
     """Feedback is translated too if it names the correct key and not the category."""
     pressed, meant = (set(map(values.key, keys[name].tolist())) for name in ("key", "label"))
     shown = set(map(values.key, feedback.used(reading)))
@@ -32,7 +32,7 @@ def translate(
     return _translated(response, keys, reading), feedback
 
 
-def _translated(answers: Answers, keys: InputTable, reading: Reading) -> Answers:
+def _translated(answers: AnswerColumn, keys: InputTable, reading: Reading) -> AnswerColumn:
     trials = answers.table
     own = [name for name in keys.frame.columns if values.fold(name) not in ("key", "label")]
     # Any other column says whom a row is for. `participant` stands for the trials' own name for it.

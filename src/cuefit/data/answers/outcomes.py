@@ -7,18 +7,21 @@ import numpy as np
 import pandas as pd
 
 from cuefit.data import limits, values
+from cuefit.data.answers import codes
 from cuefit.data.reading import Reading
 from cuefit.data.table import InputTable
 from cuefit.data.values import Codes, Floats, Mask
 from cuefit.errors import InputError
 
-_CUSTOMARY_CODES = (-1, -9, -99, -999, -9999, 99, 999, 9999)
 _FEW_CATEGORIES = 6
+"""More whole numbers than this are taken for a scale."""
+_LONGEST_LIST_OF_LABELS = 20
+"""Without feedback, more numbers than this in --labels are the steps of a scale."""
 _ENOUGH_TO_USE_EVERY_LABEL = 100
 
 
 @dataclass(frozen=True, eq=False)
-class Answers:
+class AnswerColumn:
     """A column of responses or feedback, of which only the rows that matter are examined."""
 
     table: InputTable
@@ -28,7 +31,9 @@ class Answers:
     """The column's cells, or the categories that its keys stand for."""
 
     @classmethod
-    def of(cls, table: InputTable, column: str | None, matters: Mask | None = None) -> "Answers":
+    def of(
+        cls, table: InputTable, column: str | None, matters: Mask | None = None
+    ) -> "AnswerColumn":
         cells = table[column] if column else pd.Series(np.full(len(table), np.nan))
         return cls(
             table, column or "", np.full(len(table), True) if matters is None else matters, cells
@@ -36,14 +41,14 @@ class Answers:
 
     def levels(self, reading: Reading) -> tuple[Codes, list[str]]:
         """Like `values.levels`, but the codes for no answer are blank too."""
-        codes, names = values.levels(self.cells)
+        level, names = values.levels(self.cells)
         blank = {"none", *map(values.key, reading.missing)} - set(map(values.key, reading.labels))
         given = np.array([*(values.key(name) not in blank for name in names), False])
-        return np.where(given[codes], codes, -1), list(names)
+        return np.where(given[level], level, -1), list(names)
 
     def used(self, reading: Reading, everywhere: bool = False) -> list[str]:
-        codes, names = self.levels(reading)
-        return [names[i] for i in np.unique(codes[self.matters | everywhere]) if i >= 0]
+        level, names = self.levels(reading)
+        return [names[i] for i in np.unique(level[self.matters | everywhere]) if i >= 0]
 
     def numbers(self, reading: Reading) -> Floats:
         if not self.column:
@@ -57,10 +62,10 @@ class Answers:
 
     def coded(self, labels: tuple[str, ...], reading: Reading) -> tuple[Floats, Mask]:
         """Positions among the labels, and the rows that matter and hold something else."""
-        codes, names = self.levels(reading)
+        level, names = self.levels(reading)
         position = {values.key(label): float(i) for i, label in enumerate(labels)}
         coded = np.array([*(position.get(values.key(name), np.nan) for name in names), np.nan])
-        return coded[codes], np.isnan(coded[codes]) & (codes >= 0) & self.matters
+        return coded[level], np.isnan(coded[level]) & (level >= 0) & self.matters
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,13 +75,22 @@ class Outcomes:
     invalid: Mask
     """Responses that are not among the labels that the user gave."""
     feedback: list[Floats]
+    """That of the trials, and then that of any exemplars."""
+
+    def take(self, rows: Mask) -> "Outcomes":
+        feedback = [self.feedback[0][rows], *self.feedback[1:]]
+        return Outcomes(self.labels, self.response[rows], self.invalid[rows], feedback)
 
 
-def infer_task(response: Answers, feedback: list[Answers], reading: Reading) -> str:
+def infer_task(response: AnswerColumn, feedback: list[AnswerColumn], reading: Reading) -> str:
     """Classification for words, for two whole numbers, or a few that the responses keep to."""
-    if reading.labels or reading.summarised or reading.keys or reading.key_table is not None:
+    if reading.summarised or reading.keys or reading.key_table is not None:
         return "classification"
     shown = {values.key(name) for each in feedback for name in _some(each, reading)}
+    if reading.labels:
+        most = max(_FEW_CATEGORIES, len(shown)) if shown else _LONGEST_LIST_OF_LABELS
+        steps = len(reading.labels) > most and all(map(values.is_number, reading.labels))
+        return "estimation" if steps else "classification"
     said = set(map(values.key, _some(response, reading)))
     scale = shown or said
     words = [name for name in scale if not values.readings(name) and name not in values.NO_NUMBER]
@@ -84,20 +98,23 @@ def infer_task(response: Answers, feedback: list[Answers], reading: Reading) -> 
         return "estimation"
     few = len(scale) <= _FEW_CATEGORIES and said <= scale
     two = len(scale) == 2 and len(said & scale) >= len(said) / 2
-    return (
-        "classification" if scale and (len(words) >= len(scale) / 2 or few or two) else "estimation"
-    )
+    mostly_words = len(words) >= len(scale) / 2
+    return "classification" if scale and (mostly_words or few or two) else "estimation"
 
 
-def _some(answers: Answers, reading: Reading) -> list[str]:
+def _some(answers: AnswerColumn, reading: Reading) -> list[str]:
     """The values in use; of many numbers, enough to show that they are many."""
     if not values.is_numeric(answers.cells):
         return answers.used(reading)
     cells = pd.Series(answers.cells[answers.matters].unique()[: limits.LIMITS["categories"]])
-    return Answers(answers.table, answers.column, np.full(len(cells), True), cells).used(reading)
+    return AnswerColumn(answers.table, answers.column, np.full(len(cells), True), cells).used(
+        reading
+    )
 
 
-def interpret(task: str, response: Answers, feedback: list[Answers], reading: Reading) -> Outcomes:
+def interpret(
+    task: str, response: AnswerColumn, feedback: list[AnswerColumn], reading: Reading
+) -> Outcomes:
     if task == "estimation":
         return _estimates(response, feedback, reading)
     labels = categories(response, feedback, reading)
@@ -109,7 +126,8 @@ def interpret(task: str, response: Answers, feedback: list[Answers], reading: Re
             response.column,
             f"matches no category. The responses are {values.listed(response.used(reading))}, and "
             f"the categories are {values.listed(labels)}. Give --keys KEY=LABEL,... to translate "
-            f"the responses, or {option} to exclude the others.",
+            f"the responses, or {option} to exclude the others. If the feedback says only right "
+            "or wrong, name it with --accuracy instead.",
         )
     if not np.isfinite(coded[response.matters]).any() and invalid.any():
         problem = f"is not in {option}, nor is any other response. See --keys."
@@ -121,8 +139,34 @@ def interpret(task: str, response: Answers, feedback: list[Answers], reading: Re
         each.table.refuse(stray, each.column, problem)
         shown.append(category)
     if not reading.labels and not reading.summarised:
+        _check_strays(labels, response, coded, shown, reading)
         _check_all_chosen(labels, coded[response.matters], feedback[0], shown[0])
     return Outcomes(labels, coded, invalid, shown)
+
+
+def _check_strays(
+    labels: tuple[str, ...],
+    response: AnswerColumn,
+    coded: Floats,
+    feedback: list[Floats],
+    reading: Reading,
+) -> None:
+    """A timeout or a slip would otherwise become one more category."""
+    if reading.all_real:
+        return
+    answers, chosen = coded[response.matters & ~np.isnan(coded)], None
+    if not reading.count and all(np.isnan(each).all() for each in feedback):
+        chosen = np.bincount(answers.astype(int), minlength=len(labels)).astype(float)
+    real = set(map(values.key, reading.real))
+    strays = [each for each in codes.stray_labels(labels, chosen) if values.key(each) not in real]
+    others = tuple(label for label in labels if label not in strays)
+    missing = quote(values.printable(",".join([*reading.missing, *strays])))
+    response.table.refuse(
+        response.matters & np.isin(coded, [labels.index(each) for each in strays]),
+        response.column,
+        f"would become a category beside {values.listed(others)}. If it is no answer, give "
+        f"{_as_option(others)} or --missing={missing}. If it is one, give {_as_option(labels)}.",
+    )
 
 
 def _as_option(labels: tuple[str, ...]) -> str:
@@ -130,7 +174,7 @@ def _as_option(labels: tuple[str, ...]) -> str:
     return "--labels=" + quote(values.printable(",".join(labels[:30])))
 
 
-def _estimates(response: Answers, feedback: list[Answers], reading: Reading) -> Outcomes:
+def _estimates(response: AnswerColumn, feedback: list[AnswerColumn], reading: Reading) -> Outcomes:
     if reading.proportion or reading.label_counts or reading.keys or reading.key_table is not None:
         raise InputError("Counts of labels and response keys need --task classification.")
     estimates = response.numbers(reading)
@@ -138,39 +182,21 @@ def _estimates(response: Answers, feedback: list[Answers], reading: Reading) -> 
     invalid = ~valid & ~np.isnan(estimates) & response.matters
     estimates[~valid] = np.nan
     criteria = [each.numbers(reading) for each in feedback]
-    if not reading.missing:
-        for answers, found in zip((response, *feedback), (estimates, *criteria), strict=True):
-            _check_codes(answers, found)
+    columns = list(zip((response, *feedback), (estimates, *criteria), strict=True))
+    # --labels has named the valid responses already.
+    for each, found in columns[1:] if reading.labels else columns:
+        codes.check_numbers(each.table, each.column, np.where(each.matters, found, np.nan), reading)
     return Outcomes((), estimates, invalid, criteria)
 
 
-def _check_codes(answers: Answers, found: Floats) -> None:
-    """A customary code for no answer, off the scale of the rest, would pass for an estimate."""
-    given = found[answers.matters & ~np.isnan(found)]
-    rest = given[~np.isin(given, _CUSTOMARY_CODES)]
-    for code in _CUSTOMARY_CODES:
-        times = np.count_nonzero(given == code)
-        if not times or not len(rest):
-            continue
-        if code > 0:
-            off_scale = code > 3 * np.abs(rest).max()
-        elif code == -1:  # It could be the tail of the scale, but then 0 would be as common.
-            off_scale = rest.min() >= 0 and times > max(1, int((rest < 1).sum()))
-        else:
-            off_scale = code < 3 * min(rest.min(), 0)
-        answers.table.refuse(
-            answers.matters & (found == code) & off_scale,
-            answers.column,
-            f"looks like a code for no value, as the others run from {rest.min():g} to "
-            f"{rest.max():g}. If so, give --missing={code}; if it is real, give --missing=NA.",
-        )
-
-
-def categories(response: Answers, feedback: list[Answers], reading: Reading) -> tuple[str, ...]:
+def categories(
+    response: AnswerColumn, feedback: list[AnswerColumn], reading: Reading
+) -> tuple[str, ...]:
     """The labels given, or else those taught, or else those answered."""
     names = [values.spelling(label) for label in reading.labels]
     if "" in names:
         raise InputError(f"--labels {','.join(reading.labels)} holds a blank. Leave that one out.")
+    limits.check("--labels", categories=len(names))
     if not names:
         for each in (response, *feedback):
             where = f"{each.table.title}, column {each.column!r} (read as classification)"
@@ -192,7 +218,7 @@ def categories(response: Answers, feedback: list[Answers], reading: Reading) -> 
 
 
 def _check_all_chosen(
-    labels: tuple[str, ...], chosen: Floats, feedback: Answers, shown: Floats
+    labels: tuple[str, ...], chosen: Floats, feedback: AnswerColumn, shown: Floats
 ) -> None:
     """A code for "no feedback" would otherwise become one more category."""
     chosen = chosen[~np.isnan(chosen)]

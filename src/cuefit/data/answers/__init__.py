@@ -1,0 +1,1 @@
+"""What participants answered and were told: categories, estimates, keys, codes and times."""

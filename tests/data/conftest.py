@@ -71,3 +71,31 @@ def assert_same():
         assert one.exclusions["n"].tolist() == other.exclusions["n"].tolist()
 
     return compare
+
+
+@pytest.fixture(scope="session")
+def session():
+    """Simulated people who learn 8 stimuli in shuffled blocks, and are then tested on 16.
+
+    The column `when` is the true order. `test` blocks hold the correct answer too.
+    """
+
+    def trials(seed=0, people=3, blocks=4, tests=2):
+        random, rows = np.random.default_rng(seed), []
+        old = [0, 3, 5, 6, 9, 10, 12, 15]
+        for person in range(1, people + 1):
+            when = 0
+            for block in range(blocks + tests):
+                items = old if block < blocks else range(16)
+                for within, item in enumerate(random.permutation(items), 1):
+                    x, y = divmod(item, 4)
+                    answer = "AB"[int(x + random.normal() > 1.5)]
+                    stage = "training" if block < blocks else "test"
+                    rows.append(
+                        (person, when, stage, block + 1, within, x, y, "AB"[x // 2], answer)
+                    )
+                    when += 1
+        names = ["p", "when", "phase", "block", "within", "x", "y", "cat", "resp"]
+        return pd.DataFrame(rows, columns=names)
+
+    return trials

@@ -1,6 +1,8 @@
 import shlex
 
+import numpy as np
 import pandas as pd
+import pytest
 
 import cuefit
 from cuefit.cli.main import build_parser, main
@@ -40,10 +42,64 @@ def test_the_suggested_command_keeps_odd_names_as_they_are(write, tmp_path, monk
 def test_what_is_unsettled_is_said_and_not_raised(write):
     assert "--columns" in cuefit.inspect(write("1 2\n3 4\n")).problem
     found = cuefit.inspect(pd.DataFrame({"x": [1, 2], "cat": ["A", "B"], "resp": ["f", "j"]}))
-    assert found.study is None
-    assert "matches no category" in found.problem
+    assert "--keys" in found.gaps["feedback"]
+    assert "matches no category" in cuefit.inspect(found.table.frame, feedback="cat").problem
     assert found.columns["distinct"].tolist() == [2, 2, 2]
 
 
 def test_cells_cannot_act_on_the_terminal():
     assert "\x1b" not in repr(cuefit.inspect(pd.DataFrame({"\x1b[2Jx": ["\x1b[31mred"]})))
+
+
+def doubtful(session):
+    """Simulated files that invite a wrong guess, each with the option that must be left open."""
+    frame, random = session(blocks=6, tests=0), np.random.default_rng(0)
+    plain = frame[["p", "x", "y", "cat", "resp"]].set_axis(
+        ["id", "x1", "x2", "cat", "resp"], axis=1
+    )
+    code = {"A": 1, "B": 2}
+    numeric = plain.assign(cat=plain["cat"].map(code), resp=plain["resp"].map(code))
+    hidden = random.integers(0, 2, len(plain))
+    wide = pd.DataFrame(random.integers(0, 50, (6, 5))).add_prefix("item_")
+    return [
+        (plain.rename(columns={"cat": "y"}), "feedback"),
+        (plain.rename(columns={"cat": "y", "x1": "x"}).drop(columns="x2"), "features"),
+        (numeric.assign(resp=numeric["resp"] + 69), "feedback"),
+        (numeric.assign(resp=3 - numeric["resp"]), "feedback"),
+        (plain.assign(corrAns=random.choice(["A", "B"], len(plain))), "feedback"),
+        (plain.assign(cat=plain["resp"], resp=plain["cat"]), "response"),
+        (
+            plain.assign(colour=hidden, cat=np.where(hidden == plain["x1"] % 2, "A", "B")),
+            "features",
+        ),
+        (plain.assign(k=frame["block"] > 4), "train"),
+        (plain.rename(columns={"id": "koehenkilö"}), "participant"),
+        (plain.assign(n=3), "count"),
+        (plain.drop(columns="cat").assign(resp=random.integers(1, 6, len(plain))), "task"),
+        (wide.assign(subject=range(6)), "stimulus_columns"),
+        (wide.assign(x1=range(6)), "participant_columns"),
+    ]
+
+
+def test_a_doubtful_guess_is_a_gap_that_stops_the_command(session, command):
+    for frame, option in doubtful(session):
+        frame.to_csv("trials.csv", index=False)
+        found = cuefit.inspect("trials.csv")
+        assert option in found.gaps, found.command
+        status, printed = command(found.command.removeprefix("cuefit "))
+        assert status == 2
+        assert "FILL_IN" in printed
+
+
+def test_swapped_columns_are_noted_even_if_the_user_named_them(session):
+    frame = session(tests=0)[["p", "x", "y", "cat", "resp"]]
+    assert "look swapped" in repr(cuefit.inspect(frame, response="cat", feedback="resp"))
+    assert "look swapped" not in repr(cuefit.inspect(frame))
+
+
+@pytest.mark.parametrize("stray", ["timeout", "-1"])
+def test_a_command_that_would_fit_timeouts_does_not_run(session, stray):
+    frame = session(tests=0)[["p", "x", "resp"]]
+    found = cuefit.inspect(frame.assign(resp=frame["resp"].where(frame.index != 5, stray)))
+    assert found.study is None
+    assert "--missing" in found.problem

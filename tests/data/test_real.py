@@ -168,3 +168,20 @@ def test_jspsych_json(real):
     answered = [trial for trial in json.loads(path.read_text()) if trial.get("response")]
     study = cuefit.read(path, response="response", rt="rt", labels="y,n")
     assert study.rt[study.fitted].tolist() == [trial["rt"] for trial in answered]
+
+
+def test_only_files_with_hidden_phases_raise_a_question(real):
+    def asked(name, features, response, feedback, participant, **more):
+        roles = {"response": response, "feedback": feedback, "participant": participant}
+        return list(cuefit.read(real / name, features=features, **roles, **more).questions)
+
+    assert asked("crossley-four", "x,y", "resp", "cat", "subject") == []
+    assert asked("weather-prediction/WPT.rda", "x1..x4", "r", "y", "id") == []
+    assert asked("nosofsky-1994/nosof94tld.rda", "logstim", "resp", "cat", "subj") == []
+    albrecht = ("albrecht-2019/albrecht2019exp1.RData", "f1..f3", "crit_response", "crit_correct")
+    assert asked(*albrecht, "subj", where="condition=crit") == ["train"]
+    assert asked(*albrecht, "subj", where=["condition=crit", "test=1"]) == ["train"]
+    assert asked(*albrecht, "subj", where="condition=crit", train="test=0") == []
+    seitz = ("seitz-exp1/experiment1-behavioral.csv", "x1,x2", "resp", "value", "subj")
+    assert asked(*seitz, missing=-1, train="phase=train") == ["memory_by"]
+    assert asked(*seitz, missing=-1, train="phase=train", where="var=crit") == []

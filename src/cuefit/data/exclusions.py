@@ -28,9 +28,13 @@ class Ledger:
 
     def keep(self, table: InputTable, rows: Mask, reason: str) -> InputTable:
         """These rows of the table. The others are counted."""
-        if not rows.all():
-            self.record(table, ~rows, reason, layouts.weights(table, self.reading))
+        self.drop(table, ~rows, reason)
         return table.take(rows)
+
+    def drop(self, table: InputTable, rows: Mask, reason: str) -> None:
+        """Count these rows, each as the trials that it stands for."""
+        if rows.any():
+            self.record(table, rows, reason, layouts.weights(table, self.reading))
 
     def nothing_left(self, table: InputTable) -> InputError:
         """The error for a study of which every trial was left out."""

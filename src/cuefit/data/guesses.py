@@ -31,8 +31,8 @@ _ACCURACY = re.compile(r"(.*[._])?(acc(uracy)?|corr(ect)?|is_?correct|error|ok|f
 _TIME = re.compile(r"(.*[._])?(rt|rts|time|latency|duration)([._].*)?")
 _COUNT = re.compile(r"n|count|freq(uency)?|n_?trials")
 _FEATURE = re.compile(r"(x|cue|dim(ension)?|feat(ure)?|f|d)[_. ]?\d+|(cue|feature)_\w+")
-_WIDE = 4
-"""This many columns on one scale, and no column of responses, suggest a wide table."""
+_SERIES, _WIDE = 3, 10
+"""With no column of responses, so many numbered columns or like ones suggest a wide table."""
 
 
 @dataclass
@@ -102,6 +102,9 @@ def guess(table: InputTable, reading: Reading) -> Guesses:
     Guesses
     """
     found = Guesses(table, reading)
+    if not table.headed:
+        found.doubt("columns", "a name for each column")
+        return found
     for step in (_features, _participant, _response, _feedback, _training, _missing_cue, _swapped):
         step(found)
     if (counts := found.free(_COUNT)) and not reading.label_counts:
@@ -145,7 +148,8 @@ def _participant(found: Guesses) -> None:
     for name in found.unexplained():
         person = found.codes(name)
         together = differs(person).sum() == person.max() + 1 <= len(table) / 4
-        if together and len(table.files) == 1 and not names.is_a(names.PHASE, name):
+        other = names.is_a(names.PHASE, name) or _FEEDBACK.fullmatch(name.casefold())
+        if together and len(table.files) == 1 and table[name].notna().all() and not other:
             found.doubt("participant", f"{name!r}, if it names people")
 
 
@@ -160,7 +164,7 @@ def _response(found: Guesses) -> None:
         found.options["response"] = ",".join(named)
     elif named:
         found.doubt("response", f"one of {values.listed(named)}")
-    elif len(columns := _on_one_scale(found)) >= _WIDE:
+    elif columns := _on_one_scale(found):
         person = found.value("participant") or next(iter(found.free(_PERSON)), None)
         row_a_person = person and found.codes(person).max() + 1 == len(table)
         kind = "stimulus" if row_a_person else "participant"
@@ -178,7 +182,7 @@ def _is_wide(reading: Reading) -> bool:
 
 
 def _on_one_scale(found: Guesses) -> list[str]:
-    """The longest run of adjacent columns that hold the same kind of values."""
+    """A long run of adjacent columns that hold the same kind of values, if there is one."""
     free, table = set(found.unexplained()) - set(found.free(_FEEDBACK)), found.table
 
     def kind(name: str) -> object:
@@ -189,7 +193,13 @@ def _on_one_scale(found: Guesses) -> list[str]:
 
     kinds = list(map(kind, table.frame.columns))
     runs = np.cumsum([0, *(a != b for a, b in pairwise(kinds))])
-    return list(table.frame.columns[runs == Counter(runs).most_common(1)[0][0]])
+    run = list(table.frame.columns[runs == Counter(runs).most_common(1)[0][0]])
+    series = [name for name in run if _stem(name) == _stem(run[-1])]
+    return series if len(series) >= _SERIES else run if len(run) >= _WIDE else []
+
+
+def _stem(name: str) -> str:
+    return re.sub(r"\d+", "0", name)
 
 
 def _feedback(found: Guesses) -> None:

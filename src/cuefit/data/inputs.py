@@ -105,6 +105,9 @@ def gather(source: Any, reading: Reading) -> Gathered:
     history = _arranged(trials, participant, stimuli is not None, reading)
     if reading.block_size:
         trials = _in_blocks(trials, history, reading.block_size)
+    if not (history.single_trials or reading.memory_by or exemplars is not None):
+        # Counts have no order in which memory could pass from one level of --by to the next.
+        reading = replace(reading, memory_by=reading.by)
     reading = _resolved(reading, trials, exemplars)
     return Gathered(reading, trials, participant, history, stimuli, exemplars, key_table)
 

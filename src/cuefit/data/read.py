@@ -160,7 +160,7 @@ def _choose(inputs: Gathered, ledger: Ledger) -> _Rows:
     group = values.combinations(parts)[0]
     fitted_people = np.isin(parts[0], parts[0][selected])
     kept = (np.bincount(group, selected)[group] > 0) | (may_train & fitted_people)
-    ledger.keep(trials, kept, "in a group outside --fit-on")
+    ledger.drop(trials, ~kept, "in a group outside --fit-on")
     return _Rows(trials, np.flatnonzero(wanted)[shown], selected, held_out, may_train).take(kept)
 
 

@@ -26,6 +26,8 @@ REPEAT = re.compile(f"{_with(_REPEAT, _NUMBER).pattern}|.* this rep n")
 STAGE = re.compile(r".*\b([pf]h?ase|teil|stage|part\b|test|train|learn).*")
 PHASE = re.compile(rf"{STAGE.pattern}|.*\b(task|cond|practice|block).*")
 """Whatever could begin a new count of trials."""
+FLAG = _with("test|transfer|train(ing|ed)?|learn(ing)?|feedback", "is|has|shown?|given|trial|item")
+"""Says of each trial whether it is a test, or whether it had feedback."""
 ITEM = re.compile(r"(stim|item|image|img|pic|exemplar).*")
 CLOCK = re.compile(r".*\b(date|datum|time|timestamp)\b.*")
 

@@ -87,15 +87,12 @@ def _by_counter(record: Record, counter: Counter, parts: list[Part]) -> Order:
         rising = (record.steps(counter.number) < 0).sum() == 0
         return _by_parts(record, parts) if counter.steady or rising else Order(record.rows, unclear)
     ranks = [part.rank for part in needed]
-    if record.in_one_piece(*ranks):
-        within = record.sorting(record.switches(record.cells(*ranks)).cumsum(), counter.number)
-        moved = [replace(part, rank=part.rank[within]) for part in parts]
-        return _by_parts(record.take(within), moved)
     positions = record.sorting(*ranks, counter.number)
     phases = [part.rank for part in needed if part.kind in ("phase", "feedback")]
-    if (positions == record.sorting(*ranks)).all():
-        # Each phase counts its own trials in order, so the phases may truly have alternated.
-        if counter.steady:
+    sessions_mixed = needed[0].kind == "session" and not record.in_one_piece(ranks[0])
+    if (positions == record.sorting(*ranks)).all() and not sessions_mixed:
+        # Each part has its own trials in order, and phases may truly have alternated.
+        if counter.steady or record.in_one_piece(*ranks):
             return _by_parts(record, parts)
         if phases:
             return Order(record.rows, unclear)

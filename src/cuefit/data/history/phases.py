@@ -99,7 +99,8 @@ def in_columns(taught: Record, outcome: Codes, ordered: bool) -> Sign | None:
     spare = {name: levels for name in taught.spare_columns if (levels := taught.levels(name))}
     counting = {name for name, each in spare.items() if _counts(taught, name, each, spare)}
     for name, (codes, levels) in spare.items():
-        if name in counting or _scores(taught, codes, outcome):
+        partly_filled = ordered and _phased(taught, codes < 0)
+        if name in counting or partly_filled or _scores(taught, codes, outcome):
             continue
         filled = taught.take(codes >= 0)
         if sign := _in_column(filled, name, codes[codes >= 0], levels, ordered):
@@ -111,8 +112,7 @@ def in_columns(taught: Record, outcome: Codes, ordered: bool) -> Sign | None:
     for name in filter(None, (*columns, taught.reading.response)):
         if sign := _filled_in_part(taught, name):
             return sign
-    sessions = [spare[name][0] for name in counting]
-    return _in_files(taught, sessions)
+    return _in_files(taught, [spare[name][0] for name in counting])
 
 
 def _counts(
@@ -159,7 +159,7 @@ def _in_column(
         return None
     before, after = levels[codes[at - 1]], levels[codes[at]]
     first = next(filter(names.TRAINING.search, levels), before)
-    flag = len(levels) == 2 and re.search("test|train|learn|transfer|feedback", name.casefold())
+    flag = len(levels) == 2 and names.is_a(names.FLAG, name)
     if flag and {level.casefold() for level in levels} in ({"0", "1"}, {"false", "true"}):
         first = levels[0] if names.TESTING.search(names.words(name)) else levels[1]
     place, option = f"{taught.place(at)}: column {name!r}", _option(name, [first])
@@ -174,7 +174,7 @@ def _in_column(
 def _phased(taught: Record, codes: np.ndarray) -> bool:
     """Whether a column switches once, or seldom, for a good share of the people."""
     switches = np.bincount(taught.person, taught.switches(codes))
-    if np.count_nonzero(switches) < taught.people / 4:
+    if np.count_nonzero(switches) < max(taught.people / 4, 1):
         return False
     stretches = np.bincount((taught.switches(codes) | ~taught.follows).cumsum())[1:]
     once = switches.max() == 1 and stretches.min() >= 2
@@ -198,7 +198,7 @@ def _with_own_stimuli(taught: Record, codes: Codes) -> int | None:
 def _filled_in_part(taught: Record, name: str) -> Sign | None:
     blank = values.among(taught.table[name].iloc[taught.rows], [""])
     switches = taught.switches(blank)
-    if not switches.any() or not _phased(taught, blank):
+    if not _phased(taught, blank):
         return None
     at = switches.argmax()
     verb, relation = ("stops", "!=") if blank[at] else ("starts", "=")

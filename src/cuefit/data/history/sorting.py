@@ -43,6 +43,8 @@ def _keys(record: Record) -> Iterator[tuple[str, np.ndarray]]:
             codes = levels[0]
             if record.distinct(codes) == items and record.distinct(codes, record.item) == items:
                 yield repr(name), codes
+                # Most programs sort img10 before img9.
+                yield repr(name), np.argsort(np.argsort(levels[1]))[codes]
 
 
 def _sorted_at(record: Record, key: np.ndarray) -> np.intp | None:

@@ -1,7 +1,6 @@
 import functools
 import http.server
 import os
-import shutil
 import subprocess
 import threading
 from pathlib import Path
@@ -9,10 +8,13 @@ from tempfile import TemporaryDirectory
 
 import platformdirs
 import pytest
-from playwright.sync_api import sync_playwright
+from experiments.taking_part import program
+from playwright.sync_api import expect, sync_playwright
 
 from cuefit.experiments import experiment, export
 from cuefit.experiments.jspsych import PACKAGES
+
+expect.set_options(timeout=20_000)
 
 QUIET_CHROMIUM = [
     "--disable-gpu",
@@ -24,11 +26,12 @@ QUIET_CHROMIUM = [
 ]
 
 
-def program(name, setting=None):
-    found = setting or shutil.which(name)
-    if not found:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
-    return found
+# Screens that wait up to a second for a double press to pass need not keep a test waiting.
+HURRY = """{
+  const wait = setTimeout;
+  window.hurry = true;
+  window.setTimeout = (f, ms, ...rest) => wait(f, hurry && ms <= 1000 ? ms / 50 : ms, ...rest);
+}"""
 
 
 @pytest.fixture(scope="session")
@@ -66,6 +69,7 @@ def context(browser):
 
     context = browser.new_context(viewport={"width": 1280, "height": 720})
     context.set_default_timeout(20_000)
+    context.add_init_script(HURRY)
     context.route(lambda url: not url.startswith(("file:", "blob:", "http://127.0.0.1:")), refuse)
     context.on("weberror", lambda error: faults.append(error.error))
     yield context

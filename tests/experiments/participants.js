@@ -12,6 +12,8 @@
   // The clock moves only while the participant thinks.
   let clock = performance.now();
   performance.now = () => clock;
+  const wait = setTimeout;
+  window.setTimeout = (action, ms) => wait(action, ms <= 1000 ? 0 : ms);
   const press = (key) => {
     for (const kind of ["keydown", "keyup"]) {
       document.body.dispatchEvent(new KeyboardEvent(kind, { key, bubbles: true }));
@@ -60,11 +62,11 @@
       if (!$(".message").textContent) press(walk(colours[0]));
     } else if ($(".keys")) {
       press(" ");
-    } else {
+    } else if ($("h1")?.textContent !== "Thank you") {
       if ($("dd")) memory.set(card().words.join(), { ...card(), criterion: +all("dd")[1].textContent });
       $("[data-choice]")?.click();
     }
   }
-  new MutationObserver(act).observe(document.body, { childList: true, subtree: true });
+  new MutationObserver(act).observe(document.body, { childList: true, subtree: true, attributes: true });
   act();
 };

@@ -1,5 +1,6 @@
 """Export a task, let a scripted participant complete it in Chromium, and analyse the saved file."""
 
+import shlex
 from pathlib import Path
 
 import numpy as np
@@ -67,7 +68,7 @@ def test_similarity_ratings(page, study, capsys):
     command = capsys.readouterr().out.partition("then: cuefit ")[2].splitlines()[0]
     layout = colours()
     take_part(page, 1, points=layout[FEATURES].T.to_dict("list"))
-    assert main(command.split()) == 0
+    assert main(shlex.split(command)) == 0
     found = pd.read_csv("space/stimuli.csv", index_col=0)
     found = found.loc[layout.stimulus.astype(int)].iloc[:, :2]
     assert procrustes(layout[FEATURES].to_numpy(float), np.asarray(found))[2] < 0.01

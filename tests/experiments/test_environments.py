@@ -4,9 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from cuefit import InputError, papers
-from cuefit.experiments import additive, categories, environment, multiplicative, published
-from cuefit.experiments.items import OLD
+from cuefit import InputError
+from cuefit.experiments import additive, categories, environment, multiplicative, printed_candidates
 
 
 def test_criterion_functions():
@@ -16,12 +15,10 @@ def test_criterion_functions():
         additive([1] * 40)
 
 
-@pytest.mark.parametrize("design", published.CANDIDATES)
-def test_the_job_candidates_are_the_printed_ones(design):
-    printed = papers.helversen_rieskamp_items(design.replace("-", "_"))
-    printed = printed.replace({"label": {"A & B": OLD, "A": "Training"}})
-    ours = published.helversen_rieskamp(design)
-    assert sorted(ours.values.tolist()) == sorted(printed[ours.columns].values.tolist())
+def test_the_equation_gives_every_printed_criterion():
+    printed = printed_candidates()
+    profiles = printed.filter(like="cue").astype(str).sum(axis=1)
+    assert environment("job-candidates").criterion[profiles].tolist() == printed.criterion.tolist()
 
 
 def test_the_shepard_types_are_the_six_ways_to_halve_a_cube():

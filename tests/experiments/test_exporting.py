@@ -1,23 +1,31 @@
+import hashlib
+import shutil
 import tomllib
+from pathlib import Path
 
 import pandas as pd
 import pytest
 
 from cuefit import InputError
-from cuefit.experiments import additive, experiment, export
+from cuefit.cli.main import main
+from cuefit.experiments import experiment, export
 
 PLANNED = experiment(environment="5-4", participants=2)
 
 
 def contents(folder):
-    return {f.relative_to(folder): f.read_bytes() for f in folder.rglob("*") if f.is_file()}
+    files = [each for each in folder.rglob("*") if each.is_file()]
+    return {each.relative_to(folder).as_posix(): each.read_bytes() for each in files}
 
 
-def test_an_export_is_repeatable(tmp_path):
+def test_an_export_is_repeatable_but_for_its_identifier(tmp_path):
     export(PLANNED, tmp_path / "a")
     export(experiment(environment="5-4", participants=3, seed=1), tmp_path / "b")
     export(PLANNED, tmp_path / "b")
-    assert contents(tmp_path / "a") == contents(tmp_path / "b")
+    a, b = contents(tmp_path / "a"), contents(tmp_path / "b")
+    assert a.keys() == b.keys()
+    differing = {name for name in a if a[name] != b[name] and not name.startswith(".")}
+    assert differing == {"experimenter.html", "task/settings.js"}
     data = tomllib.loads((tmp_path / "a/analysis.toml").read_text())["data"]
     assert (data["train"], data["fit_on"]) == (["phase=training"], ["phase=test"])
 
@@ -37,9 +45,33 @@ def test_a_wrong_jspsych_folder_names_the_install_command(tmp_path):
     assert not (tmp_path / "study").exists()
 
 
-def test_lists_hold_nothing_that_psychopy_or_a_spreadsheet_would_run(tmp_path):
-    cues = pd.DataFrame({"name": ["[1 + 1]", "=1+1"], "first": "x", "second": "y"})
-    export(experiment(additive([30, 10], 20), cues=cues, participants=1), tmp_path)
-    trials = pd.read_csv(tmp_path / "lists/participant-001-session-1.csv")
-    assert {trials.line1_name[0], trials.line2_name[0]} == {"[1 + 1] ", "'=1+1"}
-    assert all(name.isidentifier() for name in trials)
+@pytest.mark.parametrize(
+    ("preset", "digest"),
+    [
+        ("helversen-rieskamp-2009-small", "26054b3ff934"),
+        ("helversen-rieskamp-2009-large", "17babe700e7b"),
+        ("helversen-rieskamp-2009-six-predictive", "c2fe3738657b"),
+        ("helversen-rieskamp-2009-three-predictive", "03339088de7e"),
+        ("nosofsky-stanton-2005-1", "82b55e107dfc"),
+        ("nosofsky-stanton-2005-2", "82b55e107dfc"),
+        ("nosofsky-stanton-2005-similarity", "cab8081f6ea0"),
+    ],
+)
+def test_the_presets_lists_are_those_of_the_first_release(preset, digest):
+    trials = experiment(preset=preset).trials(3).to_csv(lineterminator="\n")
+    assert hashlib.sha256(trials.encode()).hexdigest().startswith(digest)
+
+
+def test_the_first_releases_data_fit_alike_by_its_analysis_and_by_a_new_one(tmp_path):
+    released = Path(__file__).parent / "released"
+    export(experiment(preset="helversen-rieskamp-2009-small", participants=1), tmp_path / "new")
+    shutil.copytree(released / "data", tmp_path / "new/data", dirs_exist_ok=True)
+    fits = []
+    for study in (released, tmp_path / "new"):
+        out = tmp_path / f"fitted-{study.name}"
+        options = ["--models", "mapping,mean", "--out", str(out), "--no-report", "--real=all"]
+        assert main(["fit", str(study / "analysis.toml"), *options]) == 0
+        fits.append(pd.read_csv(out / "fits.csv").set_index("model"))
+    assert fits[0].bic.idxmin() == "mapping"
+    assert fits[0].n.tolist() == [30, 30]
+    assert fits[1].bic.tolist() == pytest.approx(fits[0].bic.tolist())

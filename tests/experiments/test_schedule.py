@@ -3,9 +3,14 @@ import pandas as pd
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cuefit.experiments.schedule import paired_blocks, shuffled_blocks
+from cuefit.experiments import schedule
 
 seeds = st.integers(0, 1000).map(np.random.default_rng)
+
+
+def shuffled_blocks(*arguments):
+    blocks = enumerate(schedule.shuffled_blocks(*arguments), 1)
+    return schedule.as_table([schedule.Block({"block": n}, shown) for n, shown in blocks])
 
 
 @given(st.lists(st.floats(0.1, 5), min_size=1, max_size=20), st.integers(4, 900), seeds)
@@ -31,7 +36,8 @@ def test_the_order_within_a_block_is_random():
 
 
 def test_each_pair_comes_once_a_block_and_equally_on_both_sides():
-    plan = paired_blocks(12, 10, np.random.default_rng(0))
+    plan = schedule.as_table(schedule.paired_blocks(12, 10, np.random.default_rng(0)))
+    plan["first"], plan["second"] = divmod(plan["item"], 12)
     pairs = np.sort(plan[["first", "second"]], axis=1) @ [12, 1]
     assert (pd.crosstab(plan.block, pairs).to_numpy() == np.ones((10, 66))).all()
     assert (pd.crosstab(plan["first"], plan["second"]).to_numpy() == 5 - 5 * np.eye(12)).all()

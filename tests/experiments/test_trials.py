@@ -4,7 +4,7 @@ import pytest
 
 from cuefit import InputError
 from cuefit.experiments import PRESETS, additive, environment, experiment
-from cuefit.experiments.appearance import srgb
+from cuefit.experiments.pictures import srgb
 
 
 @pytest.mark.parametrize(
@@ -95,7 +95,6 @@ CUES, CUBE = additive([20, 10], 5), environment("shepard-1")
         (CUES, {"deadline": 900}, "--deadline does not apply to estimation"),
         (CUES, {"preset": "nosofsky-stanton-2005-1"}, "needs a column named category"),
         (CUES.assign(cue1=[0, 0, 1, "x"]), {}, "row 4, column 'cue1': 'x' is not a number"),
-        (CUES.assign(cue1=[0, 0, 1, 2]), {}, "row 4, column 'cue1': '2' cannot go on a card"),
         (CUES.assign(set="train"), {}, "should be training or test"),
         (CUES.assign(set="test"), {}, "needs rows whose `set` is training"),
         (CUES.assign(frequency=0), {}, "above 0"),

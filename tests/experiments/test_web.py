@@ -1,43 +1,24 @@
 """The exported tasks in Chromium, worked with real key presses and clicks."""
 
-import io
-import json
-import shutil
+import re
 
 import numpy as np
 import pandas as pd
 import pytest
+from experiments.taking_part import TWO_CUES, answer_all, downloaded, estimate, press, start
 from playwright.sync_api import expect
 
-from cuefit.experiments import additive, experiment
+from cuefit.experiments import experiment
 from cuefit.experiments.jspsych import ASSETS
 
-TWO_CUES = additive([30, 10], 20)
 NO_WAITS = {"fixation": 0, "feedback_time": 0, "gap": 0}
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def estimate(page, value, feedback=True):
-    page.locator("#estimate").fill(str(value))
-    page.keyboard.press("Enter")
-    if feedback:
-        page.get_by_text("Correct value").wait_for()
-        page.keyboard.press("Enter")
-
-
-def downloaded(page, action):
-    with page.expect_download() as waiting:
-        action()
-    return waiting.value.suggested_filename, pd.read_csv(waiting.value.path())
 
 
 def test_estimation_from_start_to_download(page, exported, photograph, tmp_path):
     items = experiment(preset="helversen-rieskamp-2009-small").items.table.head(9)
     options = {"preset": "helversen-rieskamp-2009-six-predictive", "blocks": 1, "test_blocks": 1}
     page.goto(exported(items, **options))
+    start(page, "2,5")  # is not number 25
     page.get_by_label("Participant number").fill("2")
     photograph(page, "start")
     page.keyboard.press("Enter")
@@ -62,7 +43,9 @@ def test_estimation_from_start_to_download(page, exported, photograph, tmp_path)
     name, saved = downloaded(page, lambda: press(page, "Submit"))
     photograph(page, "estimation-end")
 
-    assert name == "participant-002-session-1.csv"
+    assert re.fullmatch(r"002-[A-Z]{6}", saved.participant[0])
+    assert name == f"participant-{saved.participant[0]}-session-1.csv"
+    planned = planned.rename(columns={"session_number": "session"})
     pd.testing.assert_frame_equal(saved[planned.columns], planned)
     assert saved.filter(like="higher_").drop_duplicates().values.tolist() == [[1, 1, 0, 1, 1, 1]]
     baseline = np.std([1, 2, 2, 7, 10, 24, 33, 100])
@@ -79,94 +62,130 @@ def test_directions_are_marked_and_estimates_checked(page, exported, photograph,
     first = pd.read_csv(tmp_path / "study/lists/participant-001-session-1.csv").iloc[0]
     marks = [["unfavourable", "favourable"][first[first[f"line{n}_cue"]]] for n in range(1, 7)]
     expect(page.locator(".card td")).to_have_class(marks)
-    for refused in ("", 0, 101):
+    for refused in ("", 0, 101, "1 2", "1e1", "2,5,1", "ten"):
         estimate(page, refused, feedback=False)
         expect(page.locator("#estimate")).to_have_value(str(refused))
     page.locator("#estimate").fill("12")
     photograph(page, "estimation-trial")
     page.keyboard.down("Enter")
+    page.locator("button:focus").wait_for()
     page.keyboard.down("Enter")  # a held key must not skip the feedback
     expect(page.locator("dd").nth(1)).to_have_text(str(first.criterion))
     photograph(page, "estimation-feedback")
 
 
-def test_no_finished_trial_is_lost(context, page, exported, photograph):
-    address = exported(TWO_CUES, blocks=1)
-    page.goto(address)
-    page.get_by_label("Participant number").fill("7")
-    press(page, "Start")
-    press(page, "Continue")
-    estimate(page, 11, feedback=False)
-    page.reload()  # during the feedback
-    expect(page.get_by_text("saved up to trial 1 of 4")).to_be_visible()
-    photograph(page, "welcome-back")
-    press(page, "Continue")
-    press(page, "Continue")
-    estimate(page, 12)
-    estimate(page, 13)
-    page.close()
+def test_a_double_press_skips_nothing(page, exported):
+    page.clock.install(time=0)
+    page.goto(exported(TWO_CUES.assign(set=["training"] * 2 + ["test"] * 2), blocks=1))
+    page.get_by_label("Participant number").fill("1")
+    page.clock.pause_at(3600)
 
-    page = context.new_page()
-    page.goto(address)
-    page.get_by_text("Data kept in this browser").click()
-    photograph(page, "stored-data")
-    name, saved = downloaded(page, lambda: press(page, "Download"))
-    assert (name, len(saved)) == ("participant-007-session-1-unfinished.csv", 3)
-    page.get_by_label("Participant number").fill("7")
-    press(page, "Start")
-    press(page, "Continue")
-    press(page, "Continue")
-    _, saved = downloaded(page, lambda: estimate(page, 14))
-    assert saved.response.tolist() == [11, 12, 13, 14]
-    assert saved.resumed.tolist() == [0, 1, 0, 1]
-    assert set(zip(saved.participant, saved.list_number, strict=True)) == {(7, 1)}
+    def enter_twice(then_shown, wait):
+        page.keyboard.press("Enter")
+        page.get_by_text(then_shown).wait_for()
+        page.clock.run_for(wait - 1)
+        page.keyboard.press("Enter")
+        assert page.get_by_text(then_shown).is_visible()
+        page.clock.run_for(1)
 
-    page.reload()
-    expect(page.get_by_text("Already finished")).to_be_visible()
-    photograph(page, "already-finished")
-    assert downloaded(page, lambda: press(page, "Download again"))[1].equals(saved)
+    enter_twice("Type your estimate", 500)
+    page.keyboard.press("Enter")
+    page.locator("#estimate").fill("30")
+    page.get_by_role("button", name="Submit").dblclick()
+    assert page.get_by_text("Correct value").is_visible()
+    page.clock.run_for(1000)
+    page.keyboard.press("Enter")
+    page.locator("#estimate").fill("30")
+    enter_twice("Correct value", 1000)
+    enter_twice("Second part", 500)
 
 
-def test_a_second_tab_cannot_overwrite_the_first(context, page, exported, site, photograph):
-    exported(TWO_CUES, blocks=1)
-    address = f"{site}/study/task/index.html?participant=1"
-    page.goto(address)
-    press(page, "Continue")
-    other = context.new_page()
-    other.goto(address)
-    press(other, "Continue")
-    estimate(other, 21)
-    estimate(page, 99, feedback=False)
-    expect(page.get_by_text("continued in another tab")).to_be_visible()
-    photograph(page, "stopped")
-    estimate(other, 22)
-    estimate(other, 23)
-    _, saved = downloaded(other, lambda: estimate(other, 24))
-    assert saved.response.tolist() == [21, 22, 23, 24]
+def test_proportions_are_typed_with_either_decimal_mark(page, exported, photograph):
+    items = TWO_CUES.assign(criterion=[0.05, 0.3, 0.6, 0.96])
+    cues = pd.DataFrame({"name": ["Soil", "Night"], "first": ["dry", "-5 °C"], "second": "mild"})
+    page.goto(exported(items, cues=cues, blocks=1) + "?participant=1")
+    expect(page.get_by_text("Type your estimate, from 0 to 1,")).to_be_visible()
+    assert not re.search(r"\bIT\b|job|rating", page.title() + page.locator("body").inner_text())
+    photograph(page, "estimation-own-cues")
+    _, saved = answer_all(page, "0,25", ",5", " 0.125", "1,000")
+    assert saved.response.tolist() == [0.25, 0.5, 0.125, 1]
+    errors = (saved.response - saved.criterion).abs() / np.std(items.criterion)
+    assert saved.points.tolist() == (100 * (1 - errors.clip(upper=2) ** 2)).round().tolist()
 
 
-def test_full_storage_stops_the_task_and_offers_the_answers(page, exported):
-    page.goto(exported(TWO_CUES) + "?participant=1")
+def test_bars_and_thousands(page, exported, photograph):
+    flats = {"size": [35, 60, 82.5, 120], "floor": [4, 0, 7, 2], "lift": [0, 1, 1, 0]}
+    items = pd.DataFrame(flats).assign(criterion=[500, 900, 1400, 2320])
+    cues = pd.DataFrame({"name": ["Size", "Floor", "Lift"], "unit": ["m²", "", ""], "lowest": 0})
+    cues = cues.assign(first=["", "", "none"], second=["", "", "has one"])
+    page.goto(exported(items, cues=cues, blocks=1) + "?participant=1")
     press(page, "Continue")
-    estimate(page, 5)
-    page.evaluate("""() => { Storage.prototype.setItem = () => {
-        throw new DOMException("full", "QuotaExceededError") } }""")
-    estimate(page, 6, feedback=False)
-    _, saved = downloaded(page, lambda: press(page, "Download my answers"))
-    assert saved.response.tolist() == [5, 6]
+    estimate(page, "1,250", feedback=False)
+    fault = page.locator("#estimate").evaluate("field => field.validationMessage")
+    assert fault == "That could be two numbers. Type either 1250 or 1.2500."
+    photograph(page, "estimation-bars")
+    size, seen = page.locator("tr", has_text="Size"), []
+    for typed in ("1250", "1 250", "2,5", "\N{FULLWIDTH DIGIT NINE}"):
+        filled, whole = (size.locator(part).bounding_box() for part in (".bar div", ".bar"))
+        seen.append((size.locator("span").inner_text(), filled["width"] / whole["width"]))
+        estimate(page, typed)
+    for name, choice in {"Size": "long", "Floor": "short", "Lift": "has one"}.items():
+        page.locator("tr", has_text=name).get_by_label(choice).check()
+    photograph(page, "estimation-bars-directions")
+    _, saved = downloaded(page, lambda: press(page, "Submit"))
+    assert saved.response.tolist() == [1250, 1250, 2.5, 9]
+    assert seen == [(f"{n:g} m²", pytest.approx(n / 120, abs=0.01)) for n in saved["size"]]
+    assert saved[["higher_size", "higher_floor", "higher_lift"]].iloc[0].tolist() == [1, 0, 1]
+
+
+@pytest.mark.parametrize(("count", "words"), [(10, "Short"), (14, "Short"), (14, "Wrapped " * 9)])
+def test_feedback_is_within_a_small_window(page, exported, photograph, count, words):
+    names = [f"cue{n}" for n in range(count)]
+    items = pd.DataFrame([[0] * count, [1] * count], columns=names).assign(criterion=[1, 9])
+    cues = pd.DataFrame({"name": names, "first": f"{words} a", "second": f"{words} b"})
+    page.set_viewport_size({"width": 1366, "height": 650})
+    page.goto(exported(items, cues=cues) + "?participant=1")
+    press(page, "Continue")
+    expect(page.locator("#estimate")).to_be_in_viewport(ratio=1)
+    estimate(page, 5, feedback=False)
+    seen = ["dl", "button", *([".card"] if words == "Short" else [])]
+    for part in seen:
+        expect(page.locator(part)).to_be_in_viewport(ratio=1)
+    photograph(page, f"estimation-{count}-cues-{words.split()[0]}")
+
+
+def test_the_bonus_goes_on_in_the_test_without_giving_answers_away(page, exported, photograph):
+    items = pd.DataFrame({"length": [50, 100, 150, 200], "angle": 9, "category": [*"ABA", ""]})
+    items = items.assign(set=["training"] * 2 + ["test"] * 2)
+    options = {"trials": 2, "blocks": 1, "test_blocks": 2, "bonus": 0.25, **NO_WAITS}
+    page.goto(exported(items, **options) + "?participant=1")
+    with page.expect_download() as waiting:
+        for trial in range(6):
+            if trial == 2:
+                expect(page.get_by_text("still count for your bonus, except")).to_be_visible()
+                photograph(page, "classification-test-bonus")
+            if trial in (0, 2):
+                page.locator(".keys").wait_for()
+                page.keyboard.press("Space")
+            page.wait_for_function("jsPsych.getCurrentTrial().choices?.[0] === 'f'")
+            assert page.locator(".footer").inner_text() == ""
+            page.keyboard.press("j" if page.locator("line").get_attribute("x2") == "50" else "f")
+    saved = pd.read_csv(waiting.value.path())
+    assert saved.groupby("length").bonus.sum().to_dict() == {50: 0.25, 100: 0.25, 150: 0.5, 200: 0}
+    expect(page.get_by_text("Your bonus is $1.00")).to_be_visible()
 
 
 def test_speeded_classification_keeps_the_papers_timing(page, exported, photograph, tmp_path):
     page.clock.install(time=0)
     page.goto(exported(preset="nosofsky-stanton-2005-2", trials=4, blocks=2))
     page.get_by_label("Participant number").fill("1")
-    page.get_by_label("Session").fill("3")
+    page.get_by_label("Session").fill("1")
     photograph(page, "start-with-sessions")
     press(page, "Start")
     page.get_by_text("space bar").wait_for()
     photograph(page, "classification-instructions")
     page.clock.pause_at(3600)
-    planned = pd.read_csv(tmp_path / "study/lists/participant-001-session-3.csv")
+    planned = pd.read_csv(tmp_path / "study/lists/participant-001-session-1.csv")
 
     def lasts(milliseconds, selector):
         page.clock.run_for(milliseconds - 1)
@@ -178,7 +197,7 @@ def test_speeded_classification_keeps_the_papers_timing(page, exported, photogra
     script = [
         (right[0], "CORRECT", "$0.01"),
         (wrong[1], "INCORRECT", "$0.00"),
-        (None, "TOO SLOW", "\N{MINUS SIGN}$0.01"),
+        (None, f"TOO SLOW: category {planned.category[2]}", "\N{MINUS SIGN}$0.01"),
         (right[3].upper(), "CORRECT", "$0.00"),
     ]
     with page.expect_download() as waiting:
@@ -195,6 +214,9 @@ def test_speeded_classification_keeps_the_papers_timing(page, exported, photogra
             if trial == 0:
                 photograph(page, "classification-stimulus")
             page.clock.run_for(640 if key else 5000)
+            for shortcut in ("Control+f", "Alt+j", "Meta+f"):
+                page.keyboard.press(shortcut)
+            assert page.locator(".message").inner_text() == ("" if key else verdict)
             page.keyboard.press(key or "x")
             assert page.locator(".message").inner_text() == verdict
             assert page.locator(".footer").inner_text() == f"Bonus: {bonus}"
@@ -223,7 +245,9 @@ def test_other_pictures_and_swapped_keys(page, exported, photograph, name, drawn
 
 
 def test_three_categories_and_a_test_without_feedback(page, exported, photograph):
-    items = pd.DataFrame({"length": [1, 2, 3, 4], "angle": 1, "category": ["a", "b", "c", ""]})
+    items = pd.DataFrame(
+        {"length": [50, 100, 150, 200], "angle": 1, "category": ["a", "b", "c", ""]}
+    )
     items = items.assign(set=["training"] * 3 + ["test"])
     page.clock.install(time=0)
     page.goto(exported(items, trials=3, blocks=1, test_blocks=1) + "?participant=2")
@@ -250,20 +274,31 @@ def test_three_categories_and_a_test_without_feedback(page, exported, photograph
 
 
 def test_ratings_by_key_and_by_click(page, exported, photograph):
-    colours = pd.DataFrame({"colour": ["#8c4a3f", "#b5705f"]})
-    page.goto(exported(colours, blocks=2, gap=0) + "?participant=1")
+    colours = pd.DataFrame({"colour": ["#8c4a3f", "#b5705f", "#a05a50"]})
+    page.goto(exported(colours, blocks=2) + "?participant=1")
     page.get_by_text("whole range").wait_for()
     photograph(page, "similarity-instructions")
     press(page, "Continue")
     page.locator(".pair").wait_for()
-    photograph(page, "similarity-trial")
+    page.keyboard.press("Alt+2")
     page.keyboard.press("9")
+    page.get_by_text("2 of 6").wait_for()
+    press(page, "4")
+    page.get_by_text("3 of 6").wait_for()
+    photograph(page, "similarity-trial")
+    look = """(button) => ["backgroundColor", "color", "opacity", "outlineStyle"]
+        .map((name) => getComputedStyle(button)[name]).join()"""
+    expect(page.locator("button:hover")).to_have_text("4")
+    looks = f"new Set([...document.querySelectorAll('button')].map({look}))"
+    page.wait_for_function(f"{looks}.size == 1")
+    press(page, "5")
     expect(page.get_by_text("block 1 of 2")).to_be_visible()
     photograph(page, "similarity-break")
-    press(page, "Continue")
-    _, saved = downloaded(page, lambda: press(page, "1"))
-    assert saved.rating.tolist() == [9, 1]
-    assert saved["first"].tolist() == saved["second"].tolist()[::-1]
+    for name in ("Continue", "1", "2"):
+        press(page, name)
+    _, saved = downloaded(page, lambda: press(page, "3"))
+    assert saved.rating.tolist() == [9, 4, 5, 1, 2, 3]
+    assert len(saved[["first", "second"]].drop_duplicates()) == 6
 
 
 def test_the_users_texts_stay_text(page, exported):
@@ -298,71 +333,3 @@ def test_the_online_page_takes_only_the_pinned_files(page, exported, site, node_
     exported(TWO_CUES, jspsych=None)
     page.goto(f"{site}/study/task/index.html")
     expect(page.get_by_text("could not be loaded" if change else "Participant")).to_be_visible()
-
-
-JATOS = """
-window.jatos = {
-  studyResultId: 41,
-  urlQueryParameters: {},
-  onLoad: (start) => setTimeout(start),
-  batchSession: { get: () => batch, set: (name, value) => ask(name, value) },
-  submitResultData: (data) => tell("data", data),
-  uploadResultFile: (data, name) => tell(name, data),
-  endStudy: () => tell("ended", true),
-};
-let batch = 2;
-// Someone else takes number 3 first.
-const ask = async (name, value) => {
-  if (value === 3) { batch = 3; throw "stale" }
-  await tell(name, (batch = value));
-};
-"""
-
-
-def test_on_jatos(page, exported, site, tmp_path, photograph):
-    """Against a stand-in for the calls of jatos.js that the task makes."""
-    exported(TWO_CUES, blocks=1)
-    hosted = shutil.copytree(tmp_path / "study/task", tmp_path / "publix/run/component")
-    (hosted / "jatos.js").write_text(JATOS)
-    received, state = {}, {"up": True}
-
-    def receive(route):
-        if not state["up"]:
-            return route.abort()
-        received.update(json.loads(route.request.post_data))
-        return route.fulfill()
-
-    page.route("**/results", receive)
-    page.route("**/jatos.js", lambda route: route.fulfill(path=hosted / "jatos.js"))  # uncached
-    page.add_init_script("""window.tell = (name, value) =>
-        fetch("results", { method: "POST", body: JSON.stringify({ [name]: value }) })""")
-    page.goto(f"{site}/publix/run/component/index.html")
-    press(page, "Continue")
-    with page.expect_response("**/results"):
-        estimate(page, 31)
-    assert pd.read_csv(io.StringIO(received["data"])).response.tolist() == [31]
-
-    state["up"] = False
-    (hosted / "jatos.js").write_text(JATOS.replace("41", "42"))  # the link is opened anew
-    page.reload()
-    page.get_by_text("not finished").wait_for()
-    photograph(page, "jatos-who")
-    press(page, "That was me: continue")
-    press(page, "Continue")
-    press(page, "Continue")
-    for value in (32, 33, 34):
-        estimate(page, value)
-    expect(page.get_by_text("could not be sent")).to_be_visible()
-    photograph(page, "jatos-failed")
-
-    state["up"] = True
-    page.reload()
-    page.get_by_text("have been saved").wait_for()
-    photograph(page, "jatos-saved")
-    with page.expect_response("**/results"):
-        press(page, "Finish")
-    assert (received["participants"], received["ended"]) == (4, True)
-    assert received["data"] == received["participant-004-session-1.csv"]
-    saved = pd.read_csv(io.StringIO(received["data"]))
-    assert saved.response.tolist() == [31, 32, 33, 34]
-    assert set(saved.list_number) == {2}

@@ -36,13 +36,40 @@ def profiles(cues: int, name: str = "cue") -> pd.DataFrame:
 
 
 def additive(weights: Sequence[float], constant: float = 0) -> pd.DataFrame:
-    """criterion = constant + sum of weight * cue."""
+    """Every profile of binary cues, with `criterion = constant + sum(weight * cue)`.
+
+    Parameters
+    ----------
+    weights : sequence of float
+        The weight of each cue, for one to ten cues.
+    constant : float, default 0
+        The criterion when every cue is 0.
+
+    Returns
+    -------
+    pandas.DataFrame
+        Items with the columns `cue1`, `cue2`, ... and `criterion`, indexed by their digits.
+    """
     cues = profiles(len(weights))
     return cues.assign(criterion=(constant + cues @ np.array(weights)).round(10))
 
 
 def multiplicative(weights: Sequence[float], constant: float = 1) -> pd.DataFrame:
-    """criterion = constant * exp(sum of weight * cue), to two decimals."""
+    """Every profile of binary cues, with `criterion = constant * exp(sum(weight * cue))`.
+
+    Parameters
+    ----------
+    weights : sequence of float
+        The logarithm of the factor by which each cue multiplies the criterion, for one to ten cues.
+    constant : float, default 1
+        The criterion when every cue is 0.
+
+    Returns
+    -------
+    pandas.DataFrame
+        Items with the columns `cue1`, `cue2`, ... and `criterion` (to two decimals), indexed by
+        their digits.
+    """
     cues = profiles(len(weights))
     return cues.assign(criterion=(constant * np.exp(cues @ np.array(weights))).round(2))
 
@@ -60,7 +87,23 @@ def job_candidates() -> pd.DataFrame:
 def categories(
     stimuli: pd.DataFrame, probabilities: Mapping[str, ArrayLike], frequency: ArrayLike = 1
 ) -> pd.DataFrame:
-    """A category structure, from each stimulus's chance of each feedback and its frequency."""
+    """A category structure, from each stimulus's chance of each feedback and its frequency.
+
+    Parameters
+    ----------
+    stimuli : pandas.DataFrame
+        A row for each stimulus, and a column for each feature.
+    probabilities : mapping of str to array-like
+        For each category, every stimulus's chance of getting it as feedback. A stimulus's chances
+        must add up to 1.
+    frequency : array-like, default 1
+        How often each stimulus is shown, relative to the others.
+
+    Returns
+    -------
+    pandas.DataFrame
+        Items with `category` and `frequency`: a row for each stimulus and possible feedback.
+    """
     stimuli = stimuli.reset_index(drop=True)
     chances = pd.DataFrame(dict(probabilities), index=stimuli.index, dtype=float)
     for row in chances.index[(chances < 0).any(axis=1) | ~np.isclose(chances.to_numpy().sum(1), 1)]:
@@ -102,6 +145,22 @@ def normal_categories(
     The SD is 4 across the optimal bound and 15 along it. At `rotation` 0 only length matters
     (rule-based); at 45 degrees both features do (information-integration). The samples are
     standardised to have exactly the population's means and covariance.
+
+    Parameters
+    ----------
+    rotation : float, default 0
+        The rotation of the optimal bound, in degrees.
+    size : int, default 100
+        The number of members of each category, at least 3.
+    d_prime : float, default 4
+        The distance between the categories' means, in SDs across the bound.
+    seed : int, default 0
+        Fixes the sample.
+
+    Returns
+    -------
+    pandas.DataFrame
+        Items with the columns `length`, `angle` and `category`.
     """
     if size < 3:
         raise InputError(f"A normal category needs at least 3 members, not {size}.")
@@ -142,10 +201,22 @@ ENVIRONMENTS: dict[str, Callable[[], pd.DataFrame]] = {
     "colours-4-8": probabilistic_colours,
     "colours-5-9": partial(probabilistic_colours, (5, 9)),
 }
+"""The names of the built-in environments, each with the function that builds its items."""
 
 
 def environment(name: str) -> pd.DataFrame:
-    """A built-in environment."""
+    """The items of a built-in environment.
+
+    Parameters
+    ----------
+    name : str
+        A key of `ENVIRONMENTS`, such as "job-candidates", "5-4" or "shepard-2".
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each stimulus and feedback, which `design` and `experiment` take as their items.
+    """
     if name not in ENVIRONMENTS:
         raise unknown("environment", name, ENVIRONMENTS)
     return ENVIRONMENTS[name]()

@@ -3,65 +3,66 @@
 import hashlib
 import json
 import os
+import secrets
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 import jinja2
-import numpy as np
-import pandas as pd
 import tomli_w
 
 from cuefit.errors import InputError
+from cuefit.experiments import psychopy
 from cuefit.experiments.jspsych import ASSETS
+from cuefit.experiments.payoff import answer_range, payoff
+from cuefit.experiments.procedure import is_about_jobs
 from cuefit.experiments.trials import Experiment
 from cuefit.folder import check_folder, new_folder
-from cuefit.tables import write_csv
 
 WEB = files("cuefit.experiments") / "web"
+SHARED_SCRIPTS = ("screens.js", "runs.js", "server.js", "identity.js", "experimenter.js")
 PAGE_OPTIONS = (
-    *("title", "instructions", "participants", "sessions", "blocks", "error_cap"),
+    *("title", "instructions", "participants", "sessions", "blocks"),
     *("fixation", "feedback_time", "gap", "deadline", "bonus", "currency"),
 )
+DATA_FILES = "data/**/*.csv"
+"""At any depth, since JATOS exports each file in folders of its own."""
 
 
 def export(experiment: Experiment, out: str | os.PathLike[str]) -> None:
-    """Write `lists/`, `task/` and, where there are models to fit, `analysis.toml` into `out`."""
+    """Write the trial lists, the browser task, the experimenter's page and the analysis.
+
+    Two exports of one experiment differ only in a random identifier, which keeps the sessions
+    that a browser has stored for one apart from those of the other.
+
+    Parameters
+    ----------
+    experiment : Experiment
+        What `experiment` returned.
+    out : path
+        The folder that gets `lists/`, `task/`, `experimenter.html`, an empty `data/` and, unless
+        the task is to rate similarity, `analysis.toml`. An earlier export there is replaced,
+        unless its `data/` holds files.
+    """
     how, data = experiment.procedure, Path(out) / "data"
     check_folder(out, "experiment")
     if any(data.glob("[!.]*")):
         raise InputError(f"{data} holds data from the task that is there. Give --out a new folder.")
-    scripts = ["screens.js", "saving.js", f"{how.task}.js", "main.js"]
-    task = {name: (WEB / name).read_bytes() for name in [*scripts, "task.css"]}
-    if how.jspsych:
-        task |= {asset.copy: asset.read(Path(how.jspsych)) for asset in ASSETS}
-    task["index.html"] = _page(experiment, ["settings.js", *scripts]).encode()
-
-    lists, fingerprint = {}, hashlib.sha256()
-    for participant in range(1, how.participants + 1):
-        for session in range(1, how.sessions + 1):
-            trials = experiment.trials(participant, session)
-            lists[f"participant-{participant:03}-session-{session}.csv"] = _for_psychopy(trials)
-            content = {"assignment": experiment.assignment(participant)}
-            content |= json.loads(trials.to_json(orient="split", index=False, double_precision=15))
-            script = _script("trialList", content)
-            task[f"lists/{participant}-{session}.js"] = script
-            fingerprint.update(script)
+    written = _trial_lists(experiment)
     settings = _settings(experiment)
-    fingerprint.update(_script("settings", settings))
-    task["settings.js"] = _script(
-        "settings", settings | {"fingerprint": fingerprint.hexdigest()[:16]}
-    )
+    fingerprint = hashlib.sha256(_script("settings", settings))
+    for content in written.values():
+        fingerprint.update(content)
+    settings |= {"fingerprint": fingerprint.hexdigest()[:16], "export": secrets.token_hex(8)}
+    written |= _pages(experiment, settings)
+    if how.task != "similarity":
+        written["analysis.toml"] = tomli_w.dumps(_analysis(experiment)).encode()
 
     with new_folder(out, "experiment") as folder:
-        for name, file in task.items():
-            (folder / "task" / name).parent.mkdir(parents=True, exist_ok=True)
-            (folder / "task" / name).write_bytes(file)
-        (folder / "lists").mkdir()
-        for name, table in lists.items():
-            write_csv(table, folder / "lists" / name)
-        if how.task != "similarity":
-            (folder / "analysis.toml").write_bytes(tomli_w.dumps(_analysis(experiment)).encode())
+        for subfolder in {Path(name).parent for name in written}:
+            (folder / subfolder).mkdir(parents=True, exist_ok=True)
+        for name, content in written.items():
+            (folder / name).write_bytes(content)
     data.mkdir(exist_ok=True)
 
 
@@ -70,51 +71,76 @@ def _script(name: str, value: Any) -> bytes:
     return f"window.{name} = {json.dumps(value, separators=(',', ':'))};\n".encode()
 
 
-def _page(experiment: Experiment, scripts: list[str]) -> str:
-    how, source = experiment.procedure, (WEB / "index.html").read_text(encoding="utf-8")
-    template = jinja2.Template(source, autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    return template.render(
-        title=how.title, task=how.task, assets=ASSETS, offline=bool(how.jspsych), scripts=scripts
-    )
+def _trial_lists(experiment: Experiment) -> dict[str, bytes]:
+    """Every session's list, once for PsychoPy and once for the browser."""
+    how, written = experiment.procedure, {}
+    for participant in range(1, how.participants + 1):
+        displays = experiment.displays(participant)
+        conditions = psychopy.Lists(participant, displays)
+        content = {
+            "assignment": experiment.assignment(participant),
+            "columns": list(displays),
+            "displays": displays.to_numpy(object).tolist(),
+        }
+        for session in range(1, how.sessions + 1):
+            blocks = experiment.blocks(participant, session)
+            name = f"participant-{participant:03}-session-{session}"
+            written[f"lists/{name}.csv"] = conditions.file(session, blocks)
+            content["blocks"] = [[block.columns, block.shown.tolist()] for block in blocks]
+            written[f"task/lists/{participant}-{session}.js"] = _script("trialList", content)
+    return written
 
 
-def _for_psychopy(trials: pd.DataFrame) -> pd.DataFrame:
-    """PsychoPy runs a cell in square brackets as Python. A space after it keeps it text."""
-    return trials.replace(r"(?s)^(\[.*\])$", r"\1 ", regex=True)
+def _pages(experiment: Experiment, settings: dict[str, Any]) -> dict[str, bytes]:
+    """The participants' page with all that it loads, and the experimenter's."""
+    how = experiment.procedure
+    scripts = [*SHARED_SCRIPTS, f"{how.task}.js", "main.js"]
+    written = {f"task/{name}": (WEB / name).read_bytes() for name in [*scripts, "task.css"]}
+    if how.jspsych:
+        written |= {f"task/{asset.copy}": asset.read(Path(how.jspsych)) for asset in ASSETS}
+    page = {"task": how.task, "assets": ASSETS, "offline": bool(how.jspsych)}
+    return written | {
+        "task/settings.js": _script("settings", settings),
+        "task/index.html": _filled("index.html", scripts=scripts, **page, **settings),
+        "experimenter.html": _filled("experimenter.html", **settings),
+    }
+
+
+def _filled(template: str, **values: Any) -> bytes:
+    source = (WEB / template).read_text(encoding="utf-8")
+    page = jinja2.Template(source, autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    return page.render(values).encode()
 
 
 def _settings(experiment: Experiment) -> dict[str, Any]:
     how, items = experiment.procedure, experiment.items
     settings = {name: getattr(how, name) for name in PAGE_OPTIONS}
     if how.task == "estimation":
-        criterion = items.table["criterion"]
+        lowest, highest = answer_range(items, how)
         return settings | {
-            "lowest": min(1, int(np.floor(criterion.min()))),
-            "highest": max(100, int(np.ceil(criterion.max()))),
-            "baseline": {name: _baseline(experiment, name) for name in items.conditions},
+            "lowest": lowest,
+            "highest": highest,
+            "payoff": {name: payoff(items.within(name), how) for name in items.conditions},
+            "about_jobs": is_about_jobs(items, how),
         }
     keys = list(experiment.groups[0].get("keys", {}).values())
     return settings | {"noun": experiment.picture.split()[-1], "keys": keys}
-
-
-def _baseline(experiment: Experiment, condition: str) -> float:
-    """The RMSD of always answering the mean training criterion: the error that earns nothing."""
-    items = experiment.items.within(condition)
-    training = items.table[items.trained]
-    return float(np.cov(training["criterion"], aweights=training["frequency"], ddof=0) ** 0.5)
 
 
 def _analysis(experiment: Experiment) -> dict[str, Any]:
     """The analysis file that fits the task's data: the test phase, or else all of training."""
     how, items = experiment.procedure, experiment.items
     data: dict[str, Any] = {
-        "files": ["data/*.csv"],
+        "files": [DATA_FILES],
         "task": how.task,
         "participant": "participant",
         "features": list(items.features),
         "response": "response",
         "feedback": items.outcome,
         "train": ["phase=training"],
+        "trial_order": ["session", "trial_number"],
+        "memory_by": ["none"],
+        "real": ["all"],  # the task has no codes, so an estimate of 99 is an estimate
     }
     if how.test_blocks and items.tested.any():
         data["fit_on"] = ["phase=test"]

@@ -52,7 +52,7 @@ class Items:
     def stimuli(self) -> NDArray[np.float64]:
         return self.table[list(self.features)].to_numpy(float)
 
-    @property
+    @cached_property
     def binary(self) -> bool:
         return bool(np.isin(self.stimuli, (0, 1)).all())
 
@@ -64,11 +64,11 @@ class Items:
     def conditions(self) -> list[str]:
         return list(dict.fromkeys(self.table.get("condition", [""])))
 
-    @property
+    @cached_property
     def trained(self) -> NDArray[np.bool_]:
         return (self.table["set"] == "training").to_numpy()
 
-    @property
+    @cached_property
     def tested(self) -> NDArray[np.bool_]:
         return ~self.trained | (self.table["label"] == OLD).to_numpy()
 

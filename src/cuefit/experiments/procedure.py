@@ -2,19 +2,27 @@
 
 import re
 from dataclasses import dataclass
+from math import inf
 from typing import Any
 
 from cuefit.errors import InputError
+from cuefit.experiments.items import Items
+from cuefit.experiments.presets import PRESETS
+from cuefit.experiments.published import are_job_candidates
 from cuefit.options import Options, one_of, option, positive, table, text, texts, whole, words
 
+_PICTURES = {"colours": (), "line_lengths": None, "line_angles": None}
 DEFAULTS: dict[str, dict[str, Any]] = {
     "estimation": {
-        "title": "Evaluating job candidates",
+        "title": "Learning to estimate",
         "blocks": 10,
         "trials": None,
         "test_blocks": 2,
         "directions": "shown",
-        "error_cap": 50,
+        "answer_range": None,
+        "break_even": None,
+        "error_cap": None,
+        "feedback_time": 1000,
         "cues": None,
         "models": "mapping,exemplar-simple,regression,mean",
     },
@@ -23,7 +31,7 @@ DEFAULTS: dict[str, dict[str, Any]] = {
         "blocks": 4,
         "trials": None,
         "test_blocks": 8,
-        "colours": (),
+        **_PICTURES,
         "keys": (),
         "key_order": "counterbalanced",
         "fixation": 500,
@@ -34,29 +42,13 @@ DEFAULTS: dict[str, dict[str, Any]] = {
         "currency": "$",
         "models": "gcm,prototype,guessing",
     },
-    "similarity": {"title": "Rating similarity", "blocks": 10, "colours": (), "gap": 500},
+    "similarity": {"title": "Rating similarity", "blocks": 10, **_PICTURES, "gap": 500},
 }
 """For each task, the options that it alone takes, with their defaults."""
 
-_STUDY_2 = {"task": "estimation", "blocks": 20, "directions": "both", "error_cap": 30}
-_SPEEDED = {
-    "task": "classification",
-    "title": "Classifying colours",
-    "sessions": 5,
-    "trials": 850,
-    "key_order": "fixed",
-    "models": "exemplar-rw,prototype-rw,bound-rw",
-}
-PRESETS: dict[str, tuple[str, dict[str, Any]]] = {
-    "helversen-rieskamp-2009-small": ("small", {"task": "estimation"}),
-    "helversen-rieskamp-2009-large": ("large", {"task": "estimation"}),
-    "helversen-rieskamp-2009-six-predictive": ("small", _STUDY_2),
-    "helversen-rieskamp-2009-three-predictive": ("three-predictive", _STUDY_2),
-    "nosofsky-stanton-2005-1": ("colours", _SPEEDED),
-    "nosofsky-stanton-2005-2": ("colours", _SPEEDED | {"deadline": 5000, "bonus": 0.01}),
-    "nosofsky-stanton-2005-similarity": ("colours", {"task": "similarity"}),
-}
-"""The published items and the options of each preset."""
+JOB_SCALE = {"answer_range": (1, 100), "error_cap": 50}
+"""How von Helversen and Rieskamp scored their job candidates."""
+SCALE_OPTIONS = ("answer_range", "break_even", "error_cap")
 
 HEX_COLOUR = r"#[0-9a-fA-F]{6}"
 
@@ -74,9 +66,72 @@ def _keys(value: Any) -> tuple[str, ...]:
     return keys
 
 
+def _range(value: Any) -> tuple[float, float]:
+    low, high = map(float, value.split("..") if isinstance(value, str) else value)
+    if not -inf < low < high < inf:
+        raise InputError("a lower and a higher number, such as 0..100")
+    return low, high
+
+
 @dataclass(frozen=True, kw_only=True)
 class Procedure(Options):
-    """How to run the experiment."""
+    """How to run the experiment.
+
+    These are the options of `experiment` and of `cuefit experiment`. One that is left out takes
+    its value from the preset, or else from the task. One that the task does not use is refused.
+
+    Parameters
+    ----------
+    preset : str, optional
+        A key of `PRESETS`, which supplies items and options.
+    environment : str, optional
+        A key of `ENVIRONMENTS`, to use in place of a table of items.
+    task : {"estimation", "classification", "similarity"}, optional
+        By default, items with a `criterion` are estimated, those with a `category` are classified,
+        and others are rated for similarity.
+    features : str or sequence of str, optional
+        The items' feature columns. By default, every column that has no other meaning.
+    participants, sessions : int, default 24 and 1
+        How many trial lists are written.
+    seed : int, default 0
+        Fixes every random choice in the trial lists.
+    blocks, trials, test_blocks : int, optional
+        A session's blocks of training or of ratings, its training trials over all blocks, and the
+        showings of each test item.
+    directions : {"shown", "hidden", "both"}, optional
+        Estimation: whether participants are told which way each cue points. "both" tells every
+        second one. The default is "shown" for binary cues, and "hidden" for a card with bars.
+    answer_range : str or pair of float, optional
+        Estimation: the answers that are accepted. By default, round numbers around the criterion.
+    break_even, error_cap : float, optional
+        Estimation: an answer earns `100 * (1 - (min(error, error_cap) / break_even)**2)` points.
+        The defaults are the SD of the training criterion, and twice `break_even`.
+    cues : path or pandas.DataFrame, optional
+        Estimation: a row for each cue with its `name`, and the words `first` and `second` for a
+        binary cue, or optionally `lowest`, `highest` and `unit` for a bar.
+    colours : str or sequence of str, optional
+        A colour such as "#a0522d" for each stimulus.
+    line_lengths, line_angles : str or pair of float, optional
+        The pixels and degrees at which the smallest and largest `length` and `angle` are drawn.
+        By default, those features are taken to be pixels and degrees.
+    keys : str or sequence of str, optional
+        Classification: a letter or digit for each category.
+    key_order : {"counterbalanced", "fixed"}, optional
+        Classification: whether the keys rotate between participants.
+    fixation, feedback_time, gap, deadline : int, optional
+        Milliseconds for the fixation point, the feedback, the blank between trials and the answer.
+        In estimation, the participant may go on once `feedback_time` has passed.
+    bonus : float, optional
+        Classification: the amount that each answer wins or loses.
+    currency : str, default "$"
+        The sign before the bonus.
+    title, instructions : str, optional
+        The page's heading, and its opening paragraph.
+    models : str or sequence of str, optional
+        The models that the exported analysis fits.
+    jspsych : path, optional
+        A `node_modules` folder from which jsPsych is copied, so that the task runs offline.
+    """
 
     preset: str | None = option(one_of(*PRESETS), "NAME", "a published procedure, listed above")
     environment: str | None = option(text, "NAME", "built-in items, such as 5-4 or shepard-2")
@@ -97,10 +152,26 @@ class Procedure(Options):
         "shown|hidden|both",
         "estimation: mark the favourable cue values, or do so for half of the participants",
     )
-    error_cap: float = option(positive, "N", "estimation: larger errors cost no more points")
-    cues: Any = option(table, "FILE", "estimation: the cues' wording (name, first, second)")
+    answer_range: tuple[float, float] | None = option(
+        _range, "LOW..HIGH", "estimation: the answers accepted (default: around the criterion)"
+    )
+    break_even: float | None = option(
+        positive, "N", "estimation: the error that earns no points (default: the criterion's SD)"
+    )
+    error_cap: float | None = option(
+        positive, "N", "estimation: larger errors cost no more (default: twice --break-even)"
+    )
+    cues: Any = option(
+        table, "FILE", "estimation: each cue's name, with first, second or lowest, highest, unit"
+    )
 
     colours: tuple[str, ...] = option(_colours, "#RRGGBB,...", "one colour per stimulus", ())
+    line_lengths: tuple[float, float] | None = option(
+        _range, "LOW..HIGH", "pixels for the smallest and largest length (default: as given)"
+    )
+    line_angles: tuple[float, float] | None = option(
+        _range, "LOW..HIGH", "degrees for the smallest and largest angle (default: as given)"
+    )
     keys: tuple[str, ...] = option(_keys, "F,J", "classification: one key per category", ())
     key_order: str = option(
         one_of("fixed", "counterbalanced"),
@@ -108,7 +179,9 @@ class Procedure(Options):
         "classification: who gets which",
     )
     fixation: int = option(whole(0), "MS", "classification: fixation point (default: 500)")
-    feedback_time: int = option(whole(0), "MS", "classification: feedback (default: 1000)")
+    feedback_time: int = option(
+        whole(0), "MS", "how long feedback stays; in estimation, at least (default: 1000)"
+    )
     gap: int = option(whole(0), "MS", "blank screen between trials (default: 500)")
     deadline: int | None = option(whole(100), "MS", "classification: time allowed for an answer")
     bonus: float | None = option(positive, "AMOUNT", "classification: won or lost on each trial")
@@ -120,13 +193,28 @@ class Procedure(Options):
     jspsych: str | None = option(table, "DIR", "a node_modules folder to copy, for offline use")
 
 
-def complete(asked: Procedure, implied_task: str) -> Procedure:
-    """Fill in what was not asked for, from the preset and then from the task's defaults."""
-    preset = PRESETS[asked.preset][1] if asked.preset else {}
-    task = asked.task or preset.get("task", implied_task)
+def complete(asked: Procedure, items: Items, from_preset: bool) -> Procedure:
+    """Fill in what was not asked for: from the preset, then from the items, then from the task."""
+    preset = PRESETS[asked.preset].options if asked.preset else {}
+    task = asked.task or preset.get("task", items.task)
     if task != preset.get("task", task):
         raise InputError(f"{asked.preset} is not a preset for {task}: leave out --task.")
     foreign = {name for each in DEFAULTS.values() for name in each} - DEFAULTS[task].keys()
     for name in sorted(foreign & asked.given().keys()):
         raise InputError(f"--{name.replace('_', '-')} does not apply to {task}: leave it out.")
-    return Procedure.of({"task": task, "sessions": 1} | DEFAULTS[task] | preset | asked.given())
+    defaults = {"task": task, "sessions": 1} | DEFAULTS[task]
+    if task == "estimation":
+        if not items.binary:
+            defaults["directions"] = "hidden"  # a continuous cue need not have one direction
+        if is_about_jobs(items, asked):
+            defaults["title"] = "Evaluating job candidates"
+        if are_job_candidates(items):
+            defaults |= JOB_SCALE
+        elif not from_preset:
+            preset = {name: value for name, value in preset.items() if name not in SCALE_OPTIONS}
+    return Procedure.of(defaults | preset | asked.given())
+
+
+def is_about_jobs(items: Items, how: Procedure) -> bool:
+    """Whether the cards carry the default wording, which describes job candidates."""
+    return items.binary and how.cues is None

@@ -1,58 +1,47 @@
 """The items that the two papers used."""
 
+from pathlib import Path
+
 import pandas as pd
 
+from cuefit.errors import unknown
 from cuefit.experiments.environments import job_candidates, probabilistic_colours
-from cuefit.experiments.items import OLD
+from cuefit.experiments.items import OLD, Items
 
-SHARED_TRAINING = "000000 100000 000011 010101 101010 110110 011111 111111"
+# The paper does not say which eight old items the large design tested. Those that it marks
+# "A & B" are the eight that it shares with the small design.
+_TRAINING_LABELS = {"A & B": OLD, "A": "Training"}
 
-# Tables 1 and A1 to A3. The paper does not say which eight old items the large design tested:
-# these are the eight that it shares with the small one.
-CANDIDATES = {
-    "large": {
-        OLD: SHARED_TRAINING,
-        "Training": "010000 000101 010001 010010 100010 001110 010011 011010 "
-        "100101 101100 110001 010111 111001 111010 111100 111110",
-        "Test 2": "000110 001010 001100 101000",
-        "Test 3a": "000111 111000",
-        "Test 3b": "001011 110100",
-        "Test 3c": "001101 110010",
-        "Test 3d": "010110 101001",
-        "Test 3e": "100011 011100",
-        "Test 4": "100111 101101 110011 110101",
-        "Test/extra": "101011 011011 000010 101111",
-    },
-    "small": {
-        OLD: SHARED_TRAINING,
-        "Test 2": "000101 000110 001010 010001 010010 010100",
-        "Test 3a": "001011 110100",
-        "Test 3b": "101001 010110",
-        "Test 3c": "100011 011100",
-        "Test 3d": "100101 011010",
-        "Test 3e": "110001 001110",
-        "Test 4": "101011 101110 110101 111010",
-        "Test/extra": "101111 111101",
-    },
-    "three-predictive": {
-        OLD: "001000 000101 011000 011010 100101 110110 111100 101111",
-        "Test 2": "010010 100001 100100",
-        "Test 3a": "000111 111000",
-        "Test 3b": "001101 110010",
-        "Test 3c": "010101 101010",
-        "Test 3d": "011001 100110",
-        "Test 3e": "010011 101100",
-        "Test 4": "011011 011110 110101 111010",
-        "Test/extra": "100010 110000 010111 111110 111111",
-    },
-}
+
+def printed_candidates(design: str | None = None) -> pd.DataFrame:
+    """The job candidates in Tables 1 and A1 to A3 of von Helversen and Rieskamp (2009).
+
+    Parameters
+    ----------
+    design : {"large", "small", "three_predictive"}, optional
+        One of the paper's designs. By default, all three are returned.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each item in the printed order: `design`, `set`, `label`, `cue1` to `cue6`,
+        `criterion`, and the paper's predictions `printed_mapping` and `printed_exemplar`.
+    """
+    items = pd.read_csv(Path(__file__).parent / "helversen-rieskamp-2009-items.csv")
+    if design is None:
+        return items
+    if design not in set(items["design"]):
+        raise unknown("design", design, items["design"].unique())
+    return items[items["design"] == design].reset_index(drop=True)
 
 
 def helversen_rieskamp(design: str) -> pd.DataFrame:
-    """The job candidates of von Helversen and Rieskamp (2009), in one of `CANDIDATES`' designs."""
-    labels = {item: label for label, items in CANDIDATES[design].items() for item in items.split()}
-    sets = ["training" if label in (OLD, "Training") else "test" for label in labels.values()]
-    return job_candidates().loc[list(labels)].assign(set=sets, label=list(labels.values()))
+    """One design's job candidates, as the items of an experiment."""
+    items = printed_candidates(design).replace({"label": _TRAINING_LABELS})
+    items = items.drop(columns=["design", "printed_mapping", "printed_exemplar"])
+    # The seeded trial lists depend on this order: old items, other training items, test items.
+    rank = items["label"].replace({OLD: "0", "Training": "1"})
+    return items.loc[rank.sort_values(kind="stable").index].reset_index(drop=True)
 
 
 def nosofsky_stanton() -> pd.DataFrame:
@@ -60,3 +49,11 @@ def nosofsky_stanton() -> pd.DataFrame:
     pairs = {"pair_4_8": (4, 8), "pair_5_9": (5, 9)}
     parts = [probabilistic_colours(pair).assign(condition=name) for name, pair in pairs.items()]
     return pd.concat(parts, ignore_index=True)
+
+
+def are_job_candidates(items: Items) -> bool:
+    """Whether every item has the cues and the criterion of one of the paper's 64 candidates."""
+    if items.task != "estimation":
+        return False
+    own = items.table[[*items.features, "criterion"]].itertuples(index=False)
+    return set(own) <= set(job_candidates().itertuples(index=False))

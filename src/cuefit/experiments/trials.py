@@ -1,6 +1,5 @@
 """An experiment: items and a procedure, from which every participant's trials follow."""
 
-import re
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
@@ -11,26 +10,35 @@ import numpy as np
 import pandas as pd
 
 from cuefit.errors import InputError
-from cuefit.experiments import appearance, published
+from cuefit.experiments import cards, pictures, schedule
+from cuefit.experiments.checks import check_items
 from cuefit.experiments.environments import given_or_built_in
 from cuefit.experiments.items import Items, read_items
-from cuefit.experiments.procedure import PRESETS, Procedure, complete
-from cuefit.experiments.schedule import paired_blocks, training_and_test, training_trials
+from cuefit.experiments.payoff import answer_range, payoff
+from cuefit.experiments.presets import PRESETS
+from cuefit.experiments.procedure import Procedure, complete
+from cuefit.experiments.published import are_job_candidates
 from cuefit.fitting.settings import Settings
 from cuefit.models.catalogue import find_model
 
 MOST_TRIALS_A_SESSION = 20_000
 MOST_TRIALS = 2_000_000
 MOST_LISTS = 5_000
-OWN_COLUMNS = (
-    r"participant|session|list_number|trial_number|phase|block|show_feedback|directions|key"
-    r"|correct_key|response|rt|correct|points|bonus|resumed|(line\d*|figure|higher)_.*"
-)
 
 
 @dataclass(frozen=True, eq=False)
 class Experiment:
-    """Seeded, counterbalanced trials. One person's do not depend on how many take part."""
+    """Seeded, counterbalanced trials. One person's do not depend on how many take part.
+
+    `experiment` makes one, and `export` writes it out.
+
+    Attributes
+    ----------
+    items : Items
+        The checked items. `items.table` holds them as a data frame.
+    procedure : Procedure
+        The options, completed from the preset and the task's defaults.
+    """
 
     items: Items
     procedure: Procedure
@@ -51,79 +59,117 @@ class Experiment:
             factors["keys"] = [dict(zip(names, keys[n:] + keys[:n], strict=True)) for n in turns]
         return [dict(zip(factors, cell, strict=True)) for cell in product(*factors.values())]
 
-    def _keys(self) -> tuple[str, ...]:
-        count = len(self.items.categories)
-        keys = self.procedure.keys or tuple("fj" if count == 2 else "123456789"[:count])
-        if count < 2:
-            raise InputError(f"{self.items.source} has one category: it needs at least two.")
-        if len(keys) != count:
-            raise InputError(f"There are {count} categories: give --keys one key for each.")
-        return keys
-
-    @cached_property
-    def _wording(self) -> list[tuple[str, ...]]:
-        return appearance.cue_wording(self.items, self.procedure.cues)
-
-    def _random(self, participant: int, session: int = 0) -> np.random.Generator:
-        """Session 0 draws what stays the same in all of a participant's sessions."""
-        return np.random.default_rng([self.procedure.seed, participant, session])
-
     def assignment(self, participant: int) -> dict[str, Any]:
-        """A participant's condition, and their keys or their card of cues."""
-        group = self.groups[(participant - 1) % len(self.groups)]
+        """What stays the same in all of a participant's sessions.
+
+        Parameters
+        ----------
+        participant : int
+            The participant's number, from 1.
+
+        Returns
+        -------
+        dict
+            Their `condition`, with their `keys`, or with their `directions` and `card` of cues.
+        """
+        group = self._group(participant)
         if self.procedure.task != "estimation":
             return group
-        return group | {
-            "card": appearance.card(self.items, self._wording, self._random(participant))
-        }
+        return group | {"card": cards.shuffled(self._wording, self._random(participant))}
 
     def trials(self, participant: int, session: int = 1) -> pd.DataFrame:
-        """The trials of one session in order. Participants and sessions count from 1."""
-        rng = self._random(participant, session)
-        if self.procedure.task == "similarity":
-            trials = self._ratings(participant, rng)
-        else:
-            trials = self._training_and_test(participant, rng)
-        numbers = {"list_number": participant, "session": session, "trial_number": trials.index + 1}
-        return pd.concat([pd.DataFrame(numbers), trials], axis=1)
+        """The trials of one session, in order.
 
-    def _pictures(self, participant: int) -> pd.DataFrame:
-        return appearance.pictures(self.items, self.procedure.colours, self._random(participant))
+        Parameters
+        ----------
+        participant : int
+            The participant's number, from 1.
+        session : int, default 1
+            The session's number, from 1.
 
-    def _ratings(self, participant: int, rng: np.random.Generator) -> pd.DataFrame:
-        names = self.items.table["stimulus"].drop_duplicates()
-        looks = self._pictures(participant).loc[names.index]
-        _limit(comb(len(names), 2) * self.procedure.blocks, self.procedure)
-        plan = paired_blocks(len(names), self.procedure.blocks, rng)
-        parts = [pd.DataFrame({"phase": "ratings", "block": plan["block"]})]
-        for side in ("first", "second"):
-            shown = pd.concat([names.rename(side), looks.add_prefix(f"{side}_")], axis=1)
-            parts.append(shown.iloc[plan[side]].reset_index(drop=True))
-        return pd.concat(parts, axis=1)
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each trial: its place in the session, its item, and how that is shown.
+        """
+        order = schedule.as_table(self.blocks(participant, session))
+        shown = self.displays(participant).iloc[order.pop("item")].reset_index(drop=True)
+        numbers = {"list_number": participant, "session": session, "trial_number": order.index + 1}
+        return pd.concat([pd.DataFrame(numbers), order, shown], axis=1)
 
-    def _training_and_test(self, participant: int, rng: np.random.Generator) -> pd.DataFrame:
+    def displays(self, participant: int) -> pd.DataFrame:
+        """Everything that a trial can show to a participant.
+
+        Parameters
+        ----------
+        participant : int
+            The participant's number, from 1.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each item or, in a similarity task, for each ordered pair of stimuli.
+        """
         how, assigned = self.procedure, self.assignment(participant)
-        items = self.items.within(assigned["condition"])
-        named = items.table.columns.intersection(["condition"])
-        rows = items.table[[*named, "stimulus", "label", *items.features, items.outcome]]
+        if how.task == "similarity":
+            names = self.items.table["stimulus"].drop_duplicates()
+            looks = self._pictures(participant).loc[names.index]
+            first, second = (
+                pd.concat([names.rename(side), looks.add_prefix(f"{side}_")], axis=1)
+                for side in ("first", "second")
+            )
+            return first.merge(second, how="cross")
+        items = self._conditions[assigned["condition"]]
         if how.task == "estimation":
-            rows = rows.assign(directions=assigned["directions"])
-            rows = rows.join(appearance.card_columns(items, assigned["card"]))
+            look = {"directions": assigned["directions"]} | cards.columns(items, assigned["card"])
         else:
-            rows = rows.assign(correct_key=rows["category"].map(assigned["keys"]).fillna(""))
-            rows = rows.join(self._pictures(participant))
+            keys = [assigned["keys"].get(name, "") for name in items.table["category"]]
+            look = {"correct_key": keys, **self._pictures(participant)}
+        named = ["condition"] if "condition" in items.table else []
+        described = items.table[[*named, "stimulus", "label", *items.features, items.outcome]]
+        return pd.DataFrame({**described, **look}, items.table.index)
 
-        count = training_trials(items, how.blocks) if how.trials is None else how.trials
-        if count < how.blocks:
-            raise InputError(f"{count} trials cannot fill {how.blocks} blocks: lower --blocks.")
-        _limit(count + int(items.tested.sum()) * how.test_blocks, how)
-        plan = training_and_test(items, count, how.blocks, how.test_blocks, rng)
-        shown = rows.iloc[plan.pop("item")].reset_index(drop=True)
-        return plan.assign(show_feedback=(plan["phase"] == "training") * 1).join(shown)
+    def blocks(self, participant: int, session: int = 1) -> list[schedule.Block]:
+        """The order of one session, from which `trials` makes its table.
+
+        Parameters
+        ----------
+        participant : int
+            The participant's number, from 1.
+        session : int, default 1
+            The session's number, from 1.
+
+        Returns
+        -------
+        list of Block
+            For each block, the `columns` that its trials share, and the rows of `displays` that
+            are `shown` in it.
+        """
+        how, rng = self.procedure, self._random(participant, session)
+        if how.task != "similarity":
+            return schedule.draw(self._phases[self._group(participant)["condition"]], rng)
+        stimuli = self.items.table["stimulus"].nunique()
+        _limit(comb(stimuli, 2) * how.blocks, how)
+        return schedule.paired_blocks(stimuli, how.blocks, rng)
 
     @property
     def models(self) -> list[str]:
+        """The names of the models that the exported analysis fits."""
         return list(Settings(models=",".join(self.procedure.models)).models)  # type: ignore[arg-type]
+
+    @property
+    def picture(self) -> str:
+        """What is shown: a "card", "colour", "approximate colour", "figure" or "line"."""
+        if self.procedure.task == "estimation":
+            return "card"
+        return pictures.picture_kind(self.items, self.procedure)
+
+    @property
+    def on_one_scale(self) -> bool:
+        """Whether the task draws a unit of each feature equally large."""
+        if self.picture == "card":
+            return cards.on_one_scale(self._wording)
+        return pictures.on_one_scale(self.items, self.procedure)
 
     @property
     def notes(self) -> list[str]:
@@ -133,17 +179,75 @@ class Experiment:
             notes.append(
                 f"{how.participants} participants do not fill {len(self.groups)} groups equally."
             )
-        if how.task != "estimation" and self.picture == "approximate colour":
+        if self.picture == "approximate colour":
             saturation, brightness = self.items.features
             notes.append(
                 f"The colours are approximations: a red whose saturation follows {saturation} and "
                 f"whose brightness follows {brightness}, on an uncalibrated screen. Give --colours."
             )
+        elif self.picture == "line":
+            length, angle = self._pictures(1)["line_length"], self._pictures(1)["line_angle"]
+            notes.append(
+                f"The lines are {length.min():g} to {length.max():g} pixels long, at "
+                f"{angle.min():g} to {angle.max():g} degrees. See --line-lengths and --line-angles."
+            )
+        elif self.picture == "card":
+            notes += [
+                f"{line['cue']} is shown as {line['name']!r}, on a bar from {line['lowest']:g} to "
+                f"{line['highest']:g}. See --cues."
+                for line in self._wording
+                if "words" not in line
+            ]
+            if not are_job_candidates(self.items):
+                notes.append(self._scoring_note())
         return notes
 
-    @property
-    def picture(self) -> str:
-        return appearance.picture_kind(self.items, self.procedure.colours)
+    def _scoring_note(self) -> str:
+        lowest, highest = answer_range(self.items, self.procedure)
+        each = [payoff(items, self.procedure)["break_even"] for items in self._conditions.values()]
+        errors = " or ".join(dict.fromkeys(f"{error:.4g}" for error in each))
+        return (
+            f"Answers run from {lowest:g} to {highest:g}, and an error of {errors} earns no "
+            "points. See --answer-range and --break-even."
+        )
+
+    def _keys(self) -> tuple[str, ...]:
+        count = len(self.items.categories)
+        keys = self.procedure.keys or tuple("fj" if count == 2 else "123456789"[:count])
+        if count < 2:
+            raise InputError(f"{self.items.source} has one category: it needs at least two.")
+        if len(keys) != count:
+            raise InputError(f"There are {count} categories: give --keys one key for each.")
+        return keys
+
+    def _group(self, participant: int) -> dict[str, Any]:
+        return self.groups[(participant - 1) % len(self.groups)]
+
+    def _random(self, participant: int, session: int = 0) -> np.random.Generator:
+        """Session 0 draws what stays the same in all of a participant's sessions."""
+        return np.random.default_rng([self.procedure.seed, participant, session])
+
+    def _pictures(self, participant: int) -> pd.DataFrame:
+        return pictures.pictures(self.items, self.procedure, self._random(participant))
+
+    @cached_property
+    def _wording(self) -> list[cards.Line]:
+        return cards.wording(self.items, self.procedure.cues)
+
+    @cached_property
+    def _conditions(self) -> dict[str, Items]:
+        return {name: self.items.within(name) for name in self.items.conditions}
+
+    @cached_property
+    def _phases(self) -> dict[str, list[schedule.Phase]]:
+        how, plans = self.procedure, {}
+        for name, items in self._conditions.items():
+            count = how.trials or schedule.training_trials(items, how.blocks)
+            if count < how.blocks:
+                raise InputError(f"{count} trials cannot fill {how.blocks} blocks: lower --blocks.")
+            _limit(count + int(items.tested.sum()) * how.test_blocks, how)
+            plans[name] = schedule.phases(items, count, how.blocks, how.test_blocks)
+        return plans
 
 
 def _limit(trials: int, how: Procedure) -> None:
@@ -158,62 +262,41 @@ def _limit(trials: int, how: Procedure) -> None:
 def experiment(items: Any = None, **options: Any) -> Experiment:
     """Plan an experiment on a table of items, a built-in `environment` or a `preset`'s own items.
 
-    The options are the fields of `Procedure`.
+    Parameters
+    ----------
+    items : path or data frame, optional
+        A row for each stimulus and feedback: its features, its `criterion` or `category`, and
+        optionally `set`, `label`, `frequency`, `stimulus`, `colour` and `condition`.
+    **options
+        The fields of `Procedure`.
+
+    Returns
+    -------
+    Experiment
+        Gives any participant's `trials`, and can be written out with `export`.
+
+    Examples
+    --------
+    >>> planned = experiment(environment="shepard-2", participants=2, trials=32)
+    >>> len(planned.trials(participant=1))
+    32
     """
     asked = Procedure.of(options)
-    checked = read_items(_source(items, asked), asked.features)
-    planned = Experiment(checked, complete(asked, checked.task))
-    _check(checked, planned.procedure)
+    from_preset = items is None and not asked.environment
+    if from_preset and asked.preset:
+        source = PRESETS[asked.preset].items()
+    else:
+        source = given_or_built_in(items, asked.environment)
+    checked = read_items(source, asked.features)
+    how = complete(asked, checked, from_preset)
+    check_items(checked, how)
+    if asked.environment and Experiment(checked, how).picture == "line":
+        # Built-in lines are not in pixels and degrees.
+        how = Procedure.of(pictures.usual_lines(checked) | how.given())
+    planned = Experiment(checked, how)
     for model in map(find_model, planned.models):
-        if model.data_task != planned.procedure.task:
+        if model.data_task != how.task:
             raise InputError(f"Model {model.name!r} is for {model.data_task}: change --models.")
     for participant in range(1, len(planned.groups) + 1):
         planned.trials(participant)  # so that a fault shows now, not while files are written
     return planned
-
-
-def _source(items: Any, asked: Procedure) -> Any:
-    if items is not None or asked.environment or not asked.preset:
-        return given_or_built_in(items, asked.environment)
-    name = PRESETS[asked.preset][0]
-    return published.nosofsky_stanton() if name == "colours" else published.helversen_rieskamp(name)
-
-
-def _check(items: Items, how: Procedure) -> None:
-    if items.table["stimulus"].nunique() < 2:
-        raise InputError(f"{items.source} has one stimulus: it needs at least two.")
-    if how.task == "similarity":
-        return
-    if how.task != items.task:
-        column = "criterion" if how.task == "estimation" else "category"
-        raise InputError(f"For {how.task}, {items.source} needs a column named {column}.")
-    for name in items.features:
-        if not re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII) or re.fullmatch(OWN_COLUMNS, name):
-            raise InputError(
-                f"{items.source}: rename the column {name!r}. PsychoPy needs a letter followed by "
-                "letters, digits or underscores, and a name that the task does not use itself."
-            )
-    for part in map(items.within, items.conditions):
-        if not part.trained.any():
-            raise InputError(
-                f"{items.source} needs rows whose `set` is training in each condition."
-            )
-        if how.task == "estimation":
-            _check_criterion(part, how)
-
-
-def _check_criterion(items: Items, how: Procedure) -> None:
-    criterion = items.table["criterion"]
-    if criterion[items.trained].nunique() == 1:
-        raise InputError(f"{items.source}: the training items must differ in their criterion.")
-    if how.directions == "hidden":
-        return
-    for name in items.features:
-        others = [items.table[each] for each in items.features if each != name]
-        means = criterion.groupby([*others, items.table[name]]).mean()
-        gains = means.groupby(level=list(range(len(others)))).diff() if others else means.diff()
-        if gains.notna().any() and (gains.dropna() < 0).all():
-            raise InputError(
-                f"{items.source}: a 1 in {name!r} lowers the criterion, but would be marked as "
-                "favourable. Swap its 0 and 1, or give --directions hidden."
-            )

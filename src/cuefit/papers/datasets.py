@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from cuefit import experiments
 from cuefit.errors import unknown
 
 HELVERSEN_RIESKAMP = (
@@ -17,8 +18,9 @@ NOSOFSKY_STANTON = (
     "structure: Contrasting exemplar-retrieval, decision-boundary, and prototype models. Journal "
     "of Experimental Psychology: Human Perception and Performance, 31(3), 608-629."
 )
-CONDITIONS = {"4/8": (4, 8), "5/9": (5, 9)}
-"""Nosofsky and Stanton's conditions, each with the colours that had probabilistic feedback."""
+CONDITIONS = {"4/8": "colours-4-8", "5/9": "colours-5-9"}
+"""Nosofsky and Stanton's conditions, each with its environment in `cuefit.experiments`."""
+_FAR_FROM_THE_BOUND = (1, 2, 11, 12)
 
 _MODELS = {
     "exemplar_rw": "exemplar-rw",
@@ -44,14 +46,10 @@ def helversen_rieskamp_items(design: str | None = None) -> pd.DataFrame:
     "training" or "test". Two items that share a `label` such as "Test 3a" have opposite cues, and
     `member` says which is printed first and which second.
     """
-    items = _read("helversen-rieskamp-2009-items")
+    items = experiments.printed_candidates(design)
     order = items.groupby(["design", "label"]).cumcount().map({0: "first", 1: "second"})
     items["member"] = order.where(items["label"].str.startswith("Test 3"))
-    if design is None:
-        return _cited(items, HELVERSEN_RIESKAMP)
-    if design not in set(items["design"]):
-        raise unknown("design", design, items["design"].unique())
-    return _cited(items[items["design"] == design], HELVERSEN_RIESKAMP)
+    return _cited(items, HELVERSEN_RIESKAMP)
 
 
 def nosofsky_stanton_design(condition: str = "4/8") -> pd.DataFrame:
@@ -64,20 +62,24 @@ def nosofsky_stanton_design(condition: str = "4/8") -> pd.DataFrame:
     """
     if condition not in CONDITIONS:
         raise unknown("condition", condition, CONDITIONS)
-    colours = pd.DataFrame(
-        {
-            "colour": range(1, 13),
-            "x": [1, 2, 1, 2, 3, 4, 2, 3, 4, 5, 4, 5],
-            "y": [4, 5, 2, 3, 4, 5, 1, 2, 3, 4, 1, 2],
-            "type": "far far edge det det edge edge det det edge far far".split(),  # noqa: SIM905
-            "ideal": np.repeat(["A", "B"], 6),
-        }
-    )
-    colours.loc[colours["colour"].isin(CONDITIONS[condition]), "type"] = "prob"
-    strength = colours["type"].map({"far": 2, "edge": 2, "det": 4, "prob": 3})
-    usual = colours.assign(category=colours["ideal"], strength=strength)
-    rare = colours[colours["type"] == "prob"].assign(category=["B", "A"], strength=1)
-    return _cited(pd.concat([usual, rare]).sort_index(kind="stable"), NOSOFSKY_STANTON)
+    items = experiments.environment(CONDITIONS[condition])
+    items = items.sort_values(["stimulus", "frequency"], ascending=[True, False])
+    colour = items.groupby("stimulus")
+    kinds = {
+        "prob": colour["category"].transform("size") > 1,
+        "det": items["frequency"] > 1,
+        "far": items["stimulus"].isin(_FAR_FROM_THE_BOUND),
+    }
+    design = {
+        "colour": items["stimulus"],
+        "x": items["feature1"],
+        "y": items["feature2"],
+        "type": np.select(list(kinds.values()), list(kinds), "edge"),
+        "ideal": colour["category"].transform("first"),
+        "category": items["category"],
+        "strength": (32 * items["frequency"] / items["frequency"].sum()).round().astype(int),
+    }
+    return _cited(pd.DataFrame(design), NOSOFSKY_STANTON)
 
 
 def _with_participants(table: pd.DataFrame) -> pd.DataFrame:

@@ -34,12 +34,13 @@ def run(arguments: Namespace) -> None:
     command = ["fit", out / "analysis.toml", "--out", "results"]
     if how.task == "similarity":
         columns = "--first first --second second --rating rating"
-        command = ["scale", out / "data", *columns.split(), "--out", "space"]
+        command = ["scale", out / "data" / "**" / "*.csv", *columns.split(), "--out", "space"]
     print(
         f"Wrote {how.task} for {how.participants} participants, with {how.sessions} x "
         f"{len(experiment.trials(1))} trials each.\n"
-        f"  In a browser: {out / 'task' / 'index.html'}\n"
-        f"  In PsychoPy:  {out / 'lists'}\n"
+        f"  For participants:     {out / 'task' / 'index.html'}\n"
+        f"  For the experimenter: {out / 'experimenter.html'}\n"
+        f"  For PsychoPy:         {out / 'lists'}\n"
         f"  Put the saved files in {out / 'data'}, then: cuefit {shlex.join(map(str, command))}"
     )
     for note in experiment.notes:

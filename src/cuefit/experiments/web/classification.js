@@ -5,15 +5,23 @@ function categoryOf(run, key) {
   return Object.entries(run.assignment.keys).find(([, each]) => each === key)?.[0];
 }
 
-// Only trials with feedback count, and a missed deadline counts as an error.
+// A missed deadline counts as an error. A test item without a category has no right answer.
 function winnings(row, key) {
-  if (!row.show_feedback) return 0;
+  if (!row.correct_key) return 0;
   return key === row.correct_key ? settings.bonus : -settings.bonus;
 }
 
 function bonus(run) {
-  const sum = run.answers.reduce((sum, { response }, i) => sum + winnings(run.trials[i], response), 0);
-  return money(sum);
+  return money(sum(run.answers.map(({ response }, i) => winnings(run.trials[i], response))));
+}
+
+function testBonus(run) {
+  if (!settings.bonus) return "";
+  const test = run.trials.filter((row) => row.phase === "test");
+  const scored = test.filter((row) => row.correct_key);
+  if (!scored.length) return `This part does not change your bonus of ${bonus(run)}.`;
+  const exception = scored.length < test.length ? ", except where there is no right answer" : "";
+  return `Your answers still count for your bonus${exception}. You will see it at the end.`;
 }
 
 function money(amount) {
@@ -41,7 +49,8 @@ const task = {
   instructions(run, row) {
     if (row.phase === "test") {
       return ready(run, "Second part", () => html`<p>Keep classifying as before. Some
-        ${settings.noun}s may be new, and you will no longer be told whether you were right.</p>`);
+        ${settings.noun}s may be new, and you will no longer be told whether you were right.</p>
+        <p>${testBonus(run)}</p>`);
     }
     const story =
       `You will see one ${settings.noun} at a time. Decide which category it belongs to, and ` +
@@ -68,12 +77,16 @@ const task = {
   trial(run, row) {
     const last = () => run.answers.at(-1).response;
     const verdict = () => {
-      if (last() === null) return "TOO SLOW";
+      if (!row.show_feedback) return "TOO SLOW";
+      // The analysis takes every training trial to have taught its category.
+      if (last() === null) return `TOO SLOW: category ${row.category}`;
       if (last() === row.correct_key) return "CORRECT";
       // With two categories, the right one goes without saying.
       return settings.keys.length > 2 ? `INCORRECT: category ${row.category}` : "INCORRECT";
     };
-    const feedback = () => stage(picture(row), verdict(), settings.bonus ? `Bonus: ${bonus(run)}` : "");
+    // In the test, the running total would give the right answers away.
+    const total = () => (settings.bonus && row.show_feedback ? `Bonus: ${bonus(run)}` : "");
+    const feedback = () => stage(picture(row), verdict(), total());
     return [
       timedScreen(stage(html`<span class="fixation">+</span>`), settings.fixation),
       keyScreen(() => stage(picture(row)), settings.keys, {

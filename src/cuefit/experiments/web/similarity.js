@@ -3,9 +3,13 @@
 
 const SCALE = ["1", "2", "3", "4", "5", "6", "7", "8", "9"];
 
-addEventListener("keydown", ({ key, repeat }) => {
-  if (!repeat) document.querySelector(`.rating [data-choice="${SCALE.indexOf(key)}"]`)?.click();
+document.addEventListener("keydown", ({ key }) => {
+  document.querySelector(`.rating [data-choice="${SCALE.indexOf(key)}"]`)?.click();
 });
+
+function readyScreen(heading, body) {
+  return buttonScreen(prose(heading, body), ["Continue"], { post_trial_gap: settings.gap });
+}
 
 const task = {
   instructions() {
@@ -14,12 +18,12 @@ const task = {
       <p>Click a number or press its key, from <kbd>1</kbd> for the least similar to <kbd>9</kbd>
         for the most similar.</p>
       <p>There are no right or wrong answers. Please use the whole range of the scale.</p>`;
-    return [buttonScreen(prose(settings.title, body))];
+    return [readyScreen(settings.title, body)];
   },
 
   pause(run, { block }) {
     const body = html`<p>You have finished block ${block} of ${settings.blocks}.</p>`;
-    return [buttonScreen(prose("Take a short break", body))];
+    return [readyScreen("Take a short break", body)];
   },
 
   trial(run, row) {
@@ -27,10 +31,10 @@ const task = {
       <div class="pair">${picture(row, "first_")}${picture(row, "second_")}</div>
       <p>How similar are these two ${settings.noun}s?</p>`;
     return [
-      buttonScreen(pair, SCALE, {
+      choiceScreen(pair, SCALE, {
         css_classes: "rating",
         prompt: '<p class="anchors"><span>least similar</span><span>most similar</span></p>',
-        on_load: () => {}, // a focused button would suggest an answer
+        enable_button_after: Math.max(0, DOUBLE_PRESS - settings.gap),
         on_finish: ({ response, rt }) => run.answer(response + 1, rt),
         post_trial_gap: settings.gap,
       }),

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -99,3 +101,9 @@ def session():
         return pd.DataFrame(rows, columns=names)
 
     return trials
+
+
+@pytest.fixture(scope="session")
+def samples():
+    """The folder of small made-up files, as other programs write them."""
+    return Path(__file__).parent / "samples"

@@ -165,7 +165,7 @@ def test_other_cells_can_settle_the_decimal_mark(write, text, first):
         ('x,y\n1,"10\n2,20\n', "unclosed quote"),
         ('x,y,z\n1,10,"a\n2,20,b\n3,30,"c\n', "row 2 has an unclosed quote"),
         ("x,y\n1,10,5\n2,20,6\n", "row 2 has 3 cells, but the header has 2"),
-        ("x y z\n1 10 3\n2 20\n3 30 3\n", "row 3, column 'z': an empty cell ends a short row"),
+        ("x y z\n1 10 3\n2 20\n3 30 3\n", "row 3 has 2 cells where others have 3"),
         ("x,y,y\n1,10,11\n", "Choose from: x, y (1), y (2)"),
         ("x,yy\n1,10\n", "Did you mean 'yy'?"),
         ("x,y\n", "holds no trials"),
@@ -183,3 +183,36 @@ def test_ids_stay_text(write):
     rows = "".join(f"{name},1,2\n" for name in ["7"] * 70 + ["007", "1.10", "1.1", "10", "7.0"])
     study = cuefit.read(write("id,x,y\n" + rows), participant="id", **XY)
     assert study.groups["participant"].tolist() == ["1.1", "1.10", "007", "7", "10"]
+
+
+LOGGED = {"columns": "id,phase,x,z,y,rt,rating", "features": "x,z", "response": "y"}
+
+
+def test_a_preamble_and_a_phase_with_fewer_columns(samples, excluded):
+    study = cuefit.read(samples / "preamble.dat", **LOGGED)
+    rows = [line.split() for line in (samples / "preamble.dat").read_text().splitlines()[3:]]
+    assert study.stimuli.tolist() == [[float(row[2]), float(row[3])] for row in rows]
+    assert study.trials["rating"].isna().tolist() == [True] * 8 + [False] * 8
+    assert excluded(study) == {"preamble": 3}
+
+
+def test_the_longer_rows_may_come_late(write):
+    rows = [f"7 1 {i} 5 {i % 2} {500 + i}" for i in range(100)] + ["7 2 3 5 1 550 4"] * 3
+    assert cuefit.read(write("\n".join(rows)), **LOGGED).fitted.sum() == 103
+
+
+@pytest.mark.parametrize("separator", " ,\t")
+def test_a_cell_missing_from_the_middle_is_refused(write, refusal, separator):
+    rows = [f"7 2 {10 + i} 30 {i % 2} {900 + i} {1 + i % 5}" for i in range(10)]
+    for i in (3, 4, 8):
+        rows[i] = "7 2 20 30 905 3"
+    path = write("\n".join(rows).replace(" ", separator))
+    assert "row 4 has 6 cells where others have 7" in refusal(path, **LOGGED)
+    assert "Such rows are: 4, 5, 9." in refusal(path, **LOGGED)
+    assert len(cuefit.read(path, short_rows="end", **LOGGED).trials) == 10
+
+
+@pytest.mark.parametrize("first", ["1,timeout", "1,", "1,NA"])
+def test_an_odd_first_trial_is_no_preamble(write, first):
+    path = write(f"Pilot\n{first}\n2,20\n3,30\n4,40\n")
+    assert len(cuefit.read(path, columns="x,y", missing="timeout", **XY).trials) == 4

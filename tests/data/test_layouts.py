@@ -94,3 +94,56 @@ def test_counts_that_do_not_add_up(refusal, options, message):
 def test_a_count_must_be_one(refusal, count):
     frame = pd.DataFrame({"y": ["A", "B"], "n": [1, count]})
     assert "row 2, column 'n'" in refusal(frame, response="y", count="n")
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"participant_columns": "k_{}", "label_counts": "A=k", "count": "n"},
+        {"participant_columns": "k_{},j_{}", "label_counts": "A=k,B=j"},
+        {"participant_columns": "share_{}", "proportion": "p", "count": "n"},
+    ],
+)
+def test_a_column_of_counts_a_participant(write, options):
+    path = write(
+        "x,cat,n,k_ann,k_bob,j_bob,j_ann,share_ann,share_bob\n"
+        "0,A,10,8,6,4,2,0.8,0.6\n1,B,10,1,3,7,9,0.1,0.3\n"
+    )
+    study = cuefit.read(path, features="x", feedback="cat", **options)
+    assert study.groups["participant"].tolist() == ["ann", "bob"]
+    cell = (4 * study.group + 2 * study.stimuli[:, 0] + study.response).astype(int)
+    np.testing.assert_allclose(np.bincount(cell, study.count), [8, 2, 1, 9, 6, 4, 3, 7])
+    assert cuefit.read(path, **study.reading.given()).count.tolist() == study.count.tolist()
+
+
+def test_a_column_of_responses_and_one_of_times_a_participant(write, refusal):
+    path = write("x,r1,t1,r2,t2\n0,A,500,B,600\n1,B,700,B,800\n")
+    study = cuefit.read(path, features="x", rt="time", participant_columns="r{},t{}")
+    assert study.rt[study.group == 1].tolist() == [600, 800]
+    assert "Write {} in each" in refusal(path, rt="time", participant_columns="r*,t*")
+
+
+def test_qualtrics_rows_under_the_header_are_no_people(samples, write, tmp_path, excluded):
+    header, questions, _, *people = (samples / "qualtrics.csv").read_text().splitlines()
+    two_rows = write("\n".join([header, questions, *people]))
+    pd.read_csv(two_rows).to_excel(tmp_path / "a.xlsx", index=False)
+    options = {"stimuli": samples / "qualtrics-items.csv", "feedback": "crit"}
+    for path, skipped in [(samples / "qualtrics.csv", 2), (two_rows, 1), (tmp_path / "a.xlsx", 1)]:
+        study = cuefit.read(path, participant="ResponseId", stimulus_columns="Q_{}", **options)
+        assert study.groups["participant"].tolist() == ["R_a", "R_b", "R_c"]
+        assert study.response.tolist() == [11, 19, 32, 41, 12, 25, 28, 39, 9, 22, 31, 44]
+        assert excluded(study) == {"second header": skipped}
+
+
+def test_stimuli_joined_by_row(write, refusal):
+    options = {"stimuli": write("a,b\n0.1,5\n0.2,6\n", "items.csv"), "task": "estimation"}
+    wide = write("p1,p2\n10,11\n20,21\n")
+    assert "--stimuli-by row" in refusal(wide, participant_columns="p*", **options)
+    options["stimuli_by"] = "row"
+    study = cuefit.read(wide, participant_columns="p*", **options)
+    assert study.stimuli[study.group == 1].tolist() == [[0.1, 5], [0.2, 6]]
+    assert cuefit.read(wide, **study.reading.given()).features == ("a", "b")
+    numbered = cuefit.read(write("item,r\n2,20\n2,21\n1,9\n"), stimulus="item", **options)
+    assert numbered.stimuli[:, 1].tolist() == [6, 6, 5]
+    uneven = write("id,r\n1,10\n1,20\n2,21\n")
+    assert "needs 2 rows from each person" in refusal(uneven, participant="id", **options)

@@ -7,7 +7,7 @@ from shlex import quote
 import numpy as np
 import pandas as pd
 
-from cuefit.data import limits, values
+from cuefit.data import layouts, limits, values
 from cuefit.data.reading import Reading
 from cuefit.data.table import InputTable, fill_or_drop, find
 from cuefit.data.values import Codes, Floats, Mask
@@ -15,17 +15,25 @@ from cuefit.errors import InputError, unknown
 
 Codings = dict[str, tuple[str, ...]]
 _POSITIVE = {"yes", "y", "true", "present", "high", "large", "big", "long", "good", "+"}
+# A file's name, a code such as 010B, or a name with two numbers in it.
+_PACKED = re.compile(r"\.[a-z]{3,4}$|[01]{3}|\d[^\d.,]+\d", re.IGNORECASE)
 
 
 def catalogue(table: InputTable, reading: Reading) -> InputTable:
     """A table of stimuli, one row each, whose first column names them."""
     if not reading.stimulus:
-        raise InputError("--stimuli needs --stimulus COLUMN, the trials' column that names them.")
+        raise InputError(
+            "--stimuli needs --stimulus COLUMN, the trials' column that names them, or "
+            "--stimuli-by row if each person's rows follow the order of the stimuli."
+        )
     if not table.headed:
         table = _headed(table, reading.stimulus, reading.features)
+    if reading.stimuli_by == "row":
+        table = table.having({reading.stimulus: np.arange(1, len(table) + 1)})
     name = find(reading.stimulus, table.frame.columns) or table.frame.columns[0]
     if name in [find(each, table.frame.columns) for each in reading.features]:
-        raise unknown("column", reading.stimulus, table.frame.columns, table.title)
+        error = unknown("column", reading.stimulus, table.frame.columns, table.title)
+        raise InputError(f"{error} If its first row is stimulus 1, give --stimuli-by row.")
     frame = table.frame[[name, *table.frame.columns.drop(name)]]
     table = replace(table, frame=frame).take(values.levels(frame[name], ids=True)[0] >= 0)
     others = [table.name(each) for each in reading.features] or frame.columns[1:]
@@ -78,6 +86,14 @@ def positions(names: pd.Series, stimuli: InputTable) -> Codes:
 def with_catalogue(trials: InputTable, stimuli: InputTable, reading: Reading) -> InputTable:
     """The trials with the catalogue's columns, so that these can select rows or give feedback."""
     rows = positions(trials[reading.stimulus or ""], stimuli)
+    if reading.stimulus == layouts.ROW:
+        times = np.bincount(trials[layouts.ROW])[1:]
+        if len(times) != len(stimuli) or times[0] != times[-1]:
+            raise InputError(
+                f"--stimuli-by row needs {len(stimuli):,} rows from each person, as "
+                f"{stimuli.title} has, but {trials.title} has another number for someone. "
+                "Name a column of the stimuli's row numbers with --stimulus."
+            )
     own = [name for name in stimuli.frame.columns[1:] if name not in trials]
     limits.check_shape(trials.title, len(trials), trials.frame.shape[1] + len(own))
     for name in reading.features:
@@ -153,6 +169,12 @@ def _coding(tables: list[InputTable], name: str, positive: tuple[str, ...]) -> t
         return ()
     words.sort(key=values.natural)
     order = "--order " + quote(f"{name}={','.join(words[:12])}")
+    if len(words) > 2 and all(_PACKED.search(word) for word in words):
+        raise InputError(
+            f"{tables[0].title}, column {name!r} holds names such as {words[0]!r}, which are no "
+            "single feature. Cut the features out with a pattern, as --split "
+            f"{quote(name + '=*_{size}-{angle}')}, or look them up with --stimuli."
+        )
     if len(words) > 2:
         raise InputError(
             f"{tables[0].title}, column {name!r} holds {len(words)} words: {values.listed(words)}. "

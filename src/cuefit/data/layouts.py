@@ -12,6 +12,9 @@ from cuefit.data.table import InputTable
 from cuefit.data.values import Codes, Floats
 from cuefit.errors import InputError
 
+ROW = "stimulus row"
+"""The column that numbers each person's rows, for a table of stimuli that is joined by row."""
+# Counts that come from proportions need not add up to the last digit.
 _ROUNDING = 1e-6
 
 
@@ -32,7 +35,17 @@ def lengthen(table: InputTable, reading: Reading) -> tuple[InputTable, Reading]:
     """
     if reading.participant_columns or reading.stimulus_columns:
         table, reading = _stacked(table, reading)
+    if reading.stimuli_by and reading.stimuli is None:
+        raise InputError("--stimuli-by needs --stimuli. Give that too.")
+    if reading.stimuli_by == "row" and reading.stimulus in (None, ROW):
+        table, reading = _numbered(table, reading), replace(reading, stimulus=ROW)
     return patterns.split(table, reading, required=reading.stimuli is None), reading
+
+
+def _numbered(table: InputTable, reading: Reading) -> InputTable:
+    person = values.levels(table[reading.participant], ids=True)[0] if reading.participant else 0
+    rows = pd.DataFrame({"file": table.file, "person": person})
+    return table.having({ROW: rows.groupby(["file", "person"]).cumcount() + 1})
 
 
 def _stacked(table: InputTable, reading: Reading) -> tuple[InputTable, Reading]:

@@ -121,6 +121,10 @@ class Reading(Options):
     summary_rows: str | None = option(
         one_of("skip", "keep"), "skip|keep", "settles rows that may be means or totals"
     )
+    short_rows: str | None = option(one_of("end"), "end", "short rows lack only their last cells")
+    stimuli_by: str | None = option(
+        one_of("name", "row"), "name|row", "row: --stimuli is joined by position, and has no names"
+    )
     file_names: str | None = option(text, "PATTERN", "columns from names: 's{participant}_{day}'")
     sheet: str | None = option(text, "NAME", "the sheet, R object or MATLAB variable to read")
     decimal: str | None = option(one_of("point", "comma"), "point|comma", "the decimal mark")

@@ -5,22 +5,19 @@ Each function returns a file's tables by name: data frames, matrices, or a sheet
 
 import io
 import json
-import math
 import re
 import tempfile
-import warnings
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from cuefit.data import limits
+from cuefit.data.files import nested
 from cuefit.data.files.delimited import decode
 from cuefit.data.reading import Reading
-from cuefit.errors import InputError
 
 
 def workbook(data: bytes, file: str, reading: Reading) -> dict[str, Any]:
@@ -57,7 +54,8 @@ def _filled_cells(sheet: bytes) -> Iterator[tuple[bytes, bytes]]:
 
 
 def _column_number(letters: bytes) -> int:
-    return sum(26**i * (letter - 64) for i, letter in enumerate(reversed(letters)))
+    """A is 1, Z is 26 and AA is 27."""
+    return sum(26**i * (letter - ord("A") + 1) for i, letter in enumerate(reversed(letters)))
 
 
 def spss(data: bytes, file: str, reading: Reading) -> dict[str, Any]:
@@ -73,26 +71,6 @@ def spss(data: bytes, file: str, reading: Reading) -> dict[str, Any]:
     labelled = about.variable_value_labels.items()
     labels = {f"{name}_label": frame[name].map(words) for name, words in labelled}
     return {"": pd.concat([frame, pd.DataFrame(labels, index=frame.index)], axis=1)}
-
-
-def r_data(data: bytes, file: str, reading: Reading) -> dict[str, Any]:
-    import rdata
-
-    with warnings.catch_warnings():
-        # rdata warns each time that it takes a tibble or data.table as a plain data frame.
-        warnings.simplefilter("ignore", UserWarning)
-        return dict(_tables(rdata.conversion.convert(rdata.parser.parse_data(data))))
-
-
-def matlab(data: bytes, file: str, reading: Reading) -> dict[str, Any]:
-    from scipy.io import matlab
-
-    if matlab.matfile_version(io.BytesIO(data))[0] == 2:
-        raise InputError(f"{file} is in MATLAB's -v7.3 format. Save it with -v7, or as CSV.")
-    shapes = [shape for _, shape, _ in matlab.whosmat(io.BytesIO(data))]
-    limits.check(file, rows=max(map(max, shapes), default=0), cells=sum(map(math.prod, shapes)))
-    variables = matlab.loadmat(io.BytesIO(data), simplify_cells=True)
-    return dict(_tables({name: each for name, each in variables.items() if name[:2] != "__"}))
 
 
 def parquet(data: bytes, file: str, reading: Reading) -> dict[str, Any]:
@@ -115,30 +93,4 @@ def json_records(data: bytes, file: str, reading: Reading) -> dict[str, Any]:
     if end < len(text):
         lines = [json.loads(line) for line in re.split("[\r\n]", text) if line.strip()]
         whole = [trial for line in lines for trial in (line if isinstance(line, list) else [line])]
-    return dict(_tables(whole))
-
-
-def _tables(found: Any, name: str = "") -> Iterator[tuple[str, Any]]:
-    """Every table inside nested R lists, MATLAB structs or JSON objects."""
-    if isinstance(found, pd.DataFrame):
-        yield name, found
-    elif hasattr(found, "to_pandas") and found.ndim == 2:  # An R matrix with names.
-        yield name, found.to_pandas().rename_axis(index=None)
-    elif isinstance(found, np.ndarray) and found.ndim == 2 and found.size:
-        yield name, found.tolist() if found.dtype == object else found
-    elif isinstance(found, list) and found and all(isinstance(each, dict) for each in found):
-        columns = len({key for each in found for key in each})
-        limits.check_shape(f"The list {name}".strip(), len(found), columns)
-        yield name, pd.json_normalize(found)
-    elif isinstance(found, Mapping):
-        for key, each in found.items():
-            yield from _tables(each, f"{name}.{key}" if name else str(key))
-        vectors = {key: each for key, each in found.items() if _is_vector(each)}
-        if len(vectors) > 1 and len(set(map(len, vectors.values()))) == 1:
-            single = {key: each for key, each in found.items() if np.isscalar(each)}
-            yield name, pd.DataFrame(single | vectors)
-
-
-def _is_vector(found: Any) -> bool:
-    flat = isinstance(found, list) or (isinstance(found, np.ndarray) and found.ndim == 1)
-    return flat and len(found) > 1 and not isinstance(found[0], dict | list)
+    return dict(nested.tables(whole))

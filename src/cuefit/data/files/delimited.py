@@ -9,10 +9,11 @@ from itertools import count, islice, zip_longest
 from typing import Any
 
 import charset_normalizer
+import numpy as np
 import pandas as pd
 
 from cuefit.data import limits, values
-from cuefit.data.files import header, numerals
+from cuefit.data.files import header, numerals, short_rows
 from cuefit.data.reading import Reading
 from cuefit.data.table import InputTable
 from cuefit.errors import InputError
@@ -20,8 +21,13 @@ from cuefit.errors import InputError
 # When two fit equally well the earlier wins: a comma may be a decimal mark, a space part of a cell.
 SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+# The form of a file is judged by this many characters and lines. A quoted cell may span lines.
 _SAMPLE = 2_000_000
+_SAMPLE_LINES = 5 * header.HEAD
+# pandas holds the text of this many cells at a time.
 _CHUNK_CELLS = 2_000_000
+# The evenness that a single column counts as. A separator must split more rows than that alike.
+_ONE_COLUMN = 0.1
 
 
 def decode(data: bytes, file: str, encoding: str | None) -> str:
@@ -53,23 +59,20 @@ def decode(data: bytes, file: str, encoding: str | None) -> str:
 
 
 def read_delimited(data: bytes, file: str, reading: Reading, verbatim: bool) -> InputTable:
+    """The table in a text file. If `verbatim`, every cell stays text."""
     text = decode(data, file, reading.encoding).replace("\r\n", "\n").replace("\r", "\n")
-    text = text.replace("\N{NO-BREAK SPACE}", " ").rstrip("\x1a\x00")
+    text = text.replace("\N{NO-BREAK SPACE}", " ")
+    # DOS programs end a file with Ctrl-Z, and some pad it with zeros.
+    text = text.rstrip("\x1a\x00")
     if "\x00" in text:
         raise InputError(f"{file} is not a text file. Give it the extension of its format.")
-    wanted = header.wanted(reading)
-    lines = text[:_SAMPLE].split("\n", header.HEAD * 5)[: header.HEAD * 5]
-    top = "".join(lines[: header.HEAD])
-    # The comma is always a candidate, as it leaves the cells of a single column whole.
-    present = [each for each in SEPARATORS if each in top or each == ","]
-    separator = ","
-    if len(present) > 1:
-        separator = max(present, key=lambda each: _fit(lines, each, wanted, len(reading.columns)))
+    lines = text[:_SAMPLE].split("\n", _SAMPLE_LINES)[:_SAMPLE_LINES]
+    separator = _separator(lines, reading)
     rows, ends = _split(lines, separator, header.HEAD)
     width = max(map(len, rows), default=0)
     limits.check_shape(file, text.count("\n") - header.HEAD, width)
     head = [[values.clean(cell) for cell in row] for row in rows]
-    start, names = header.locate(head, file, reading)
+    start, names = header.locate(head, reading)
     sample = [row for row in head[start:] if any(row)]
     if not reading.columns and _has_row_names(names, sample, lines[ends[start] :]):
         names = ["", *names]
@@ -86,14 +89,31 @@ def read_delimited(data: bytes, file: str, reading: Reading, verbatim: bool) -> 
         _check_quotes(body, file, start, separator)
     note = f"text separated by {SEPARATORS[separator]}, data from row {start + 1}"
     table = InputTable.of(frame, file, start + 1, decimal=decimal, notes=(note,))
-    table = header.finish(table, names, bool(reading.columns), spaced=separator == " ")
-    if separator == " " and len(table.frame.columns):
-        table.refuse(
-            table.frame.iloc[:, -1].isna().to_numpy(),
-            table.frame.columns[-1],
-            "ends a short row, and spaces cannot show which cell is missing. Write NA there.",
-        )
+    spaced = separator == " "
+    table = header.finish(table, head, start, names, reading, spaced)
+    if table.frame.size and not reading.short_rows and table.frame.iloc[:, -1].isna().any():
+        short_rows.check(table, _cells_a_row(table, body, separator, start), spaced)
     return table
+
+
+def _separator(lines: list[str], reading: Reading) -> str:
+    top = "".join(lines[: header.HEAD])
+    # The comma is always a candidate, as it leaves the cells of a single column whole.
+    present = [each for each in SEPARATORS if each in top or each == ","]
+    if len(present) == 1:
+        return ","
+    wanted = header.wanted(reading)
+    return max(present, key=lambda each: _fit(lines, each, wanted, len(reading.columns)))
+
+
+def _cells_a_row(table: InputTable, body: bytes, separator: str, start: int) -> values.Codes:
+    width = table.frame.shape[1]
+    if separator == " ":
+        return table.frame.notna().to_numpy().sum(axis=1)
+    if body.count(separator.encode()) >= len(table) * (width - 1):
+        return np.full(len(table), width)
+    rows = _split(body.decode().split("\n"), separator, table.row[-1] - start)[0]
+    return np.array([*map(len, rows), width])[np.minimum(table.row - start - 1, len(rows))]
 
 
 def _split(lines: list[str], separator: str, most: int) -> tuple[list[list[str]], list[int]]:
@@ -122,10 +142,12 @@ def _fit(
     rows = [row for row in _split(lines, separator, header.HEAD)[0] if row]
     widths = Counter(len(row) for row in rows if len(row) > 1)
     if not widths:
-        return 0, 0.1
-    width, times = widths.most_common(1)[0]
+        return 0, _ONE_COLUMN
+    times = widths.most_common(1)[0][1]
     named = max(header.hits([cell.strip() for cell in row], wanted) for row in rows)
-    return named + (width == columns), times / len(rows)
+    # Some rows may be short, so --columns need not match the commonest width.
+    matches_columns = widths[columns] > 1 or widths[columns] == times
+    return named + int(matches_columns), times / len(rows)
 
 
 def _has_row_names(names: list[str], sample: header.Rows, lines: list[str]) -> bool:

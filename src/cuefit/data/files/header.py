@@ -11,7 +11,7 @@ import pandas as pd
 
 from cuefit.data import values
 from cuefit.data.reading import Reading
-from cuefit.data.table import InputTable
+from cuefit.data.table import InputTable, Skipped
 from cuefit.errors import InputError
 
 HEAD = 60
@@ -41,12 +41,12 @@ def decimal_mark(sample: Rows, reading: Reading) -> str | None:
 def read_sheet(rows: list[list[Any]], title: str, reading: Reading) -> InputTable:
     """The table in a sheet's rows of cells."""
     head = [[values.clean(cell) for cell in row] for row in rows[:HEAD]]
-    start, names = locate(head, title, reading)
+    start, names = locate(head, reading)
     cells = pd.DataFrame(rows[start:], columns=range(len(head[0])), dtype=object)
     frame = cells.where(cells.map(values.clean) != "")
     typed = [[values.clean(cell) for cell in row if isinstance(cell, str)] for row in rows[:HEAD]]
     table = InputTable.of(frame, title, start + 1, decimal=decimal_mark(typed[start:], reading))
-    table = finish(table.noting(f"data from row {start + 1}"), names, bool(reading.columns))
+    table = finish(table.noting(f"data from row {start + 1}"), head, start, names, reading)
     return replace(table, frame=table.frame.apply(_typed))
 
 
@@ -55,19 +55,14 @@ def _typed(column: pd.Series) -> pd.Series:
     return column.astype(float) if numeric else column
 
 
-def locate(head: Rows, file: str, reading: Reading) -> tuple[int, list[str]]:
+def locate(head: Rows, reading: Reading) -> tuple[int, list[str]]:
     """The position of the first row of data, and the names above it, if there are any."""
     names, given = wanted(reading), list(reading.columns)
-    widest, width = max(map(filled, head), default=0), max(map(len, head), default=0)
+    widest = max(map(filled, head), default=0)
     full = [i for i, row in enumerate(head) if filled(row) > widest / 2]
     if given:
-        if 0 < width < len(given):
-            raise InputError(f"{file} has {width} columns, but --columns names {len(given)}.")
         repeated = [i for i in full if hits(head[i], names) == len(given)]
-        # A first trial may have many blanks, so a row that starts with a number is no title.
-        first = min(full, default=0)
-        numeric = (i for i in range(first) if values.readings(next(filter(None, head[i]), "")))
-        return (repeated[0] + 1 if repeated else next(numeric, first)), given
+        return (repeated[0] + 1 if repeated else _first_trial(head)), given
     found = [hits(row, names) for row in head]
     if any(found):
         position = max(range(len(head)), key=lambda i: (found[i], i in full))
@@ -78,6 +73,26 @@ def locate(head: Rows, file: str, reading: Reading) -> tuple[int, list[str]]:
             return min(full, default=0), []
         position = max(wordy, key=lambda i: len(set(words[i])))
     return position + 1, _under_headings(head[position], head[:position])
+
+
+def _first_trial(head: Rows) -> int:
+    """Where a file without a header ends its titles and settings, and begins its trials."""
+    rows = [row for row in head if any(row)]
+    trials = rows[len(rows) // 2 :]
+    # A footer is no trial, and a preamble may be longer than the trials that are in view.
+    usual = Counter(map(len, trials)).most_common(1)[0][0] if trials else 0
+    numeric = _numeric_columns([row for row in trials if len(row) == usual][:-1] or trials)
+    for i, row in enumerate(head):
+        cells = [row[j] for j in numeric if j < len(row)]
+        numbers, words = sum(bool(values.readings(cell)) for cell in cells), len(_words(cells))
+        starts_with_number = bool(values.readings(next(filter(None, row), "")))
+        # A first trial may have many blanks, or a word such as "timeout" for a number.
+        whole = filled(row) > max(map(filled, trials)) / 2
+        if (starts_with_number and numbers >= words) or (
+            whole and numbers >= max(words, len(numeric) / 2)
+        ):
+            return i
+    return 0
 
 
 def _words(row: Sequence[str]) -> list[str]:
@@ -108,21 +123,37 @@ def unique(names: Sequence[str]) -> list[str]:
     return result
 
 
-def finish(body: InputTable, names: Sequence[str], given: bool, spaced: bool = False) -> InputTable:
+def finish(
+    body: InputTable,
+    head: Rows,
+    start: int,
+    names: Sequence[str],
+    reading: Reading,
+    spaced: bool = False,
+) -> InputTable:
     """Name the columns of a body of cells, and take out the rows that are not data.
 
+    The body begins at row `start` of the `head`, which is the first rows of the file.
     Where cells are `spaced` apart, each word of a footer has become a cell.
     """
+    given = bool(reading.columns)
+    above = sum(any(row) and hits(row, wanted(reading)) < len(names) for row in head[:start])
+    if given and above:
+        # Only a header shows for certain that the rows above it are no trials.
+        body = replace(body, skipped=(Skipped(body.title, "preamble", above),))
     table = body.take(body.frame.notna().to_numpy().any(axis=1))
     table = table.skipping(_repeated_headers(table, names), "repeated header")
     table = table.skipping(_descriptions(table, names), "second header")
     table = table.skipping(_footers(table, spaced), "footer")
     present = table.frame.notna().to_numpy()
     used = present.any(axis=0)
+    width = max([*map(len, head[start:]), *np.flatnonzero(used) + 1], default=0)
+    if given and 0 < width < len(names):
+        raise InputError(f"{body.title} has {width} columns, but --columns names {len(names)}.")
     if names:
         _check_width(table, present, len(names), given)
     padded = [*names, *[""] * (len(used) - len(names))]
-    kept = [i for i, name in enumerate(padded) if name or used[i]]
+    kept = [i for i, name in enumerate(padded[: len(used)]) if name or used[i]]
     frame = table.frame.iloc[:, kept].set_axis(np.array(unique(padded))[kept].tolist(), axis=1)
     return replace(table, frame=frame, headed=bool(names))
 

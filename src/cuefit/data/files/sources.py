@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from cuefit.data import limits, patterns, values
-from cuefit.data.files import copies, formats, numerals, summaries
+from cuefit.data.files import copies, formats, frames, numerals, summaries
 from cuefit.data.reading import Reading
 from cuefit.data.table import InputTable, find
 from cuefit.errors import InputError, unknown
@@ -34,8 +34,8 @@ def load(source: Any, reading: Reading) -> InputTable:
         The rows of every file, with a count of those that were skipped.
     """
     reading = replace(reading, columns=patterns.counted_out(reading.columns))
-    if formats.is_frame(source):
-        return _tidied(formats.read_frame(source, "the data frame", reading), reading)
+    if frames.is_frame(source):
+        return _tidied(frames.read_frame(source, "the data frame", reading), reading)
     return _with_name_parts(_tidied(_read_files(source, reading), reading), reading.file_names)
 
 
@@ -67,8 +67,8 @@ def load_beside(source: Any, option: str, reading: Reading, verbatim: bool = Fal
         decimal=reading.decimal,
         summary_rows=reading.summary_rows,
     )
-    if formats.is_frame(source):
-        table = formats.read_frame(source, f"the {option} frame", own)
+    if frames.is_frame(source):
+        table = frames.read_frame(source, f"the {option} frame", own)
     elif isinstance(source, str):
         file, _, sheet = (source, "", "") if Path(source).exists() else source.partition("#")
         table = _read_files(file, replace(own, sheet=sheet or None), verbatim)

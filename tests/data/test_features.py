@@ -100,3 +100,33 @@ def test_one_stimulus_has_one_set_of_features_per_person(refusal):
     trials = pd.DataFrame({"id": [1, 2], "item": "a", "x": [1, 2]})
     assert "row 2, column 'item': 'a' has other" in refusal(trials, features="x", stimulus="item")
     assert len(cuefit.read(trials, features="x", stimulus="item", participant="id").groups) == 2
+
+
+@pytest.mark.parametrize("code", ["-999", "999", "-1", "lost"])
+def test_a_trial_with_a_declared_code_in_a_feature_is_left_out(write, excluded, code):
+    path = write(f"x,y,r\n1,0,10\n2,1,21\n{code},1,25\n3,0,29\n4,1,41\n")
+    study = cuefit.read(path, features="x,y", response="r", missing=code)
+    assert study.stimuli[:, 0].tolist() == [1, 2, 3, 4]
+    assert excluded(study) == {"no stimulus": 1}
+
+
+def test_an_undeclared_code_in_a_feature_is_asked_about(write, refusal):
+    path = write("x,r\n1,10\n2,21\n-999,25\n3,29\n")
+    assert "--missing=-999" in refusal(path, features="x", response="r")
+    kept = cuefit.read(path, features="x", response="r", missing=-999, real=-999)
+    assert kept.stimuli.min() == -999
+
+
+@pytest.mark.parametrize(
+    ("levels", "code"), [([-1, 1], -1), ([-1, 0, 1], -1), ([0, 1], 0), ([33, 66, 99], 99)]
+)
+def test_a_code_for_no_response_can_be_a_level_of_a_feature(levels, code):
+    frame = pd.DataFrame({"x": levels, "r": 50.5})
+    study = cuefit.read(frame, features="x", response="r", missing=code)
+    assert study.stimuli.ravel().tolist() == levels
+
+
+def test_a_code_among_the_stimuli_is_refused(refusal):
+    stimuli = pd.DataFrame({"item": [1, 2, 3], "x": [1, 2, -999]})
+    message = refusal(stimuli[["item"]], stimuli=stimuli, stimulus="item", missing=-999)
+    assert "row 3, column 'x': '-999' is a code for no value" in message

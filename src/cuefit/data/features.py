@@ -122,7 +122,29 @@ def shown(table: InputTable, columns: tuple[str, ...], reading: Reading) -> Mask
             binary = len(others - values.NO_NUMBER - {""}) < 2
             codes = set() if binary else values.NO_NUMBER - ordered
             blank[blank] = values.among(table[name][blank], ["", *codes])
+    if reading.missing and reading.stimuli is None:
+        for name in columns:
+            blank |= _declared_missing(table, name, reading)
     return ~blank
+
+
+def _declared_missing(table: InputTable, name: str, reading: Reading) -> Mask:
+    """The cells with a --missing code, unless it is a level too, as -1 is of a cue of -1 and 1."""
+    real = set(map(values.key, reading.real))
+    codes = [code for code in reading.missing if values.key(code) not in {"", *real}]
+    coded = values.among(table[name], codes)
+    if "all" in real or not coded.any():
+        return np.zeros(len(table), dtype=bool)
+    numbers = values.numbers(table[name], table.decimal)[0]
+    levels = np.unique(numbers[~coded & np.isfinite(numbers)])
+    if not len(levels):
+        # Among words a code may be one of the cue's own, such as "none".
+        return np.zeros(len(table), dtype=bool)
+    # A level lies no further from the others than they do from each other. A lone level may be
+    # paired with its opposite, or 0 with 1.
+    step = np.diff(levels).max() if len(levels) > 1 else max(2 * abs(levels[0]), 1)
+    on_scale = (numbers >= levels[0] - step) & (numbers <= levels[-1] + step)
+    return coded & ~on_scale
 
 
 def orders(reading: Reading) -> Codings:
@@ -149,6 +171,10 @@ def coordinates(
         if coding:
             codings[name] = coding
         for table, array in zip(tables, stimuli, strict=True):
+            # Trials with a code have been left out, but other tables have no trials to lose.
+            if table is not tables[0] or reading.stimuli is not None:
+                problem = "is a code for no value. Give the stimulus its value, or use --real."
+                table.refuse(_declared_missing(table, name, reading), name, problem)
             array[:, j] = _coded(table, name, coding) if coding else table.numbers(name)
             problem = f"leaves the stimulus incomplete. {fill_or_drop(name)}"
             table.refuse(np.isnan(array[:, j]), name, problem)

@@ -16,12 +16,13 @@ LIMITS = {
     "features": 1_000,
     "categories": 1_000,
 }
-_BLOCK = 1 << 20
+_BLOCK = 2**20
 _TITLES = 100
 """Lines that are not counted as rows until the header has been found."""
 
 
 def check(where: str, **sizes: int) -> None:
+    """Stop if one of these sizes, named as in `LIMITS`, is over its limit."""
     for kind, size in sizes.items():
         if size > LIMITS[kind]:
             raise InputError(
@@ -42,7 +43,8 @@ def check_stream(where: str, stream: IO[bytes], text: bool) -> None:
         size += len(block)
         if text:
             ends = block.count(b"\n") or block.count(b"\r")
-            lines, unbroken = lines + ends, 0 if ends else unbroken + len(block)
+            lines += ends
+            unbroken = 0 if ends else unbroken + len(block)
             cells += max(block.count(separator) for separator in (b",", b";", b"\t"))
         check(where, bytes=size, rows=lines - _TITLES, cells=cells, **{"bytes in a row": unbroken})
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -149,7 +150,7 @@ def is_pattern(name: str) -> bool:
 def expanded(reading: Reading, trials: InputTable, stimuli: InputTable | None) -> Reading:
     """The options, with each range or pattern replaced by the columns that it picks."""
     taken = set(map(values.fold, reading.named_columns()))
-    changes = {}
+    changes: dict[str, Any] = {}
     for role in dict.fromkeys((*SEVERAL_COLUMNS, "memory_by", "trial_order")):
         table = stimuli if role == "features" and stimuli is not None else trials
         if table is stimuli and not table.headed:

@@ -58,7 +58,9 @@ class InputTable:
     @classmethod
     def of(cls, frame: pd.DataFrame, file: str, first_row: int = 1, **rest: Any) -> Self:
         rows = np.arange(len(frame))
-        return cls(frame.reset_index(drop=True), (file,), rows * 0, rows + first_row, **rest)
+        return cls(
+            frame.reset_index(drop=True), (file,), np.zeros_like(rows), rows + first_row, **rest
+        )
 
     def __len__(self) -> int:
         return len(self.row)

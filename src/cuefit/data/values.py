@@ -6,6 +6,7 @@ Text is examined once per distinct value, so the cost follows the values and not
 import re
 import unicodedata
 from collections.abc import Collection, Iterable
+from string import ascii_letters, digits, punctuation
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,11 @@ COMMAS_SEEN = "commas seen"
 
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
 # Invisible marks, the typographic minus, and the full-width forms of East Asian keyboards.
-_LOOKALIKES = {0xFEFF: "", 0x200B: "", 0x2212: "-"} | {i + 0xFEE0: chr(i) for i in range(33, 127)}
+_FULL_WIDTH = ord("\N{FULLWIDTH DIGIT ZERO}") - ord("0")
+_LOOKALIKES = str.maketrans(
+    {"\N{BYTE ORDER MARK}": "", "\N{ZERO WIDTH SPACE}": "", "\N{MINUS SIGN}": "-"}
+    | {chr(ord(each) + _FULL_WIDTH): each for each in digits + ascii_letters + punctuation}
+)
 _PLAIN = re.compile(r"[\w.+-]*", re.ASCII)
 # A float holds only 15 digits for certain.
 _ID = re.compile(r"0\d+|\d{16,}")
@@ -45,6 +50,7 @@ def clean(cell: Any) -> str:
     if type(cell) is str and _PLAIN.fullmatch(cell):
         return cell
     if isinstance(cell, float | np.floating):
+        # Adding zero turns -0.0 into 0.0.
         return "" if np.isnan(cell) else repr(float(cell) + 0.0).removesuffix(".0")
     if cell is None or cell is pd.NA or cell is pd.NaT:
         return ""
@@ -118,7 +124,20 @@ def distinct(column: pd.Series) -> tuple[Codes, list[Any]]:
 
 
 def levels(column: pd.Series, ids: bool = False) -> tuple[Codes, tuple[str, ...]]:
-    """Each cell's position among the column's names, in natural order. A blank has -1."""
+    """Number the different things that a column says, whatever their letter case or spacing.
+
+    Parameters
+    ----------
+    column
+        The cells.
+    ids
+        Whether they name people or stimuli. See `spelling`.
+
+    Returns
+    -------
+    array of int, tuple of str
+        Each cell's position among the names, or -1 for a blank, and the names in natural order.
+    """
     codes, cells = distinct(column)
     spelt = [spelling(cell, ids) for cell in cells]
     names = tuple(sorted(merged(spelt), key=natural))
@@ -128,7 +147,18 @@ def levels(column: pd.Series, ids: bool = False) -> tuple[Codes, tuple[str, ...]
 
 
 def combinations(columns: Iterable[np.ndarray]) -> tuple[Codes, Codes]:
-    """Each row's position among the distinct rows, in sorted order, and the first row of each."""
+    """Number the distinct rows of several columns.
+
+    Parameters
+    ----------
+    columns
+        Arrays of one length.
+
+    Returns
+    -------
+    array of int, array of int
+        Each row's position among the distinct rows in sorted order, and the first row of each.
+    """
     combined: Any = 0
     for column in columns:
         codes, found = pd.factorize(column, sort=True, use_na_sentinel=False)
@@ -147,7 +177,20 @@ def named(codes: Codes, names: Iterable[Any]) -> pd.Series:
 
 
 def among(column: pd.Series, values: Iterable[str]) -> Mask:
-    """The cells that say one of these values."""
+    """Find the cells that say one of these values, compared as by `key`.
+
+    Parameters
+    ----------
+    column
+        The cells.
+    values
+        What to look for. An empty text stands for any blank.
+
+    Returns
+    -------
+    array of bool
+        Whether each cell is one of the values.
+    """
     wanted = set(map(key, values))
     if not wanted:
         return np.zeros(len(column), dtype=bool)
@@ -179,9 +222,9 @@ def readings(text: str) -> dict[str, float]:
     found = {}
     for mark, form in _WRITTEN_WITH.items():
         if form.fullmatch(text):
-            digits = re.sub("[, ']" if mark == "." else "[. ']", "", text).replace(",", ".")
-            if is_number(digits):
-                found[mark] = float(digits)
+            plain = re.sub("[, ']" if mark == "." else "[. ']", "", text).replace(",", ".")
+            if is_number(plain):
+                found[mark] = float(plain)
     return found
 
 
@@ -191,7 +234,20 @@ def decimal_marks(texts: Iterable[str]) -> set[str]:
 
 
 def numbers(column: pd.Series, decimal: str | None = None) -> tuple[Floats, Mask]:
-    """A column's numbers with NaN for blanks, and the cells that are not clearly either."""
+    """Read a column as numbers.
+
+    Parameters
+    ----------
+    column
+        The cells, as numbers or text.
+    decimal
+        The decimal mark, if it is known, or `COMMAS_SEEN`.
+
+    Returns
+    -------
+    array of float, array of bool
+        The numbers with NaN for blanks, and the cells that are not clearly either.
+    """
     if is_numeric(column):
         values = column.to_numpy(dtype=float, na_value=np.nan, copy=True)
         return values, np.isinf(values)
@@ -218,9 +274,9 @@ def _plain_number(cell: Any) -> float:
 def _written_numbers(cells: list[Any], decimal: str | None) -> list[float]:
     texts = [fold(cell) for cell in cells]
     proven = decimal_marks(t for t, c in zip(texts, cells, strict=True) if isinstance(c, str))
-    mark = proven.pop() if len(proven) == 1 else None
 
     def number(cell: Any, text: str) -> float:
+        """The cell's number, NaN if it is blank, and infinity if it is unclear."""
         if isinstance(cell, int | float):
             return float(cell)
         if text in BLANKS or text in NO_NUMBER:
@@ -228,8 +284,10 @@ def _written_numbers(cells: list[Any], decimal: str | None) -> list[float]:
         found = readings(text)
         if len(set(found.values())) == 1:
             return found.popitem()[1]
-        if decimal in found or mark:
-            return found.get(decimal if decimal in found else mark or "", np.inf)
+        if decimal in found:
+            return found[decimal]
+        if len(proven) == 1:
+            return found.get(next(iter(proven)), np.inf)
         # 1.234 is in doubt only beside decimal commas; 1,234 is in doubt unless they are there.
         usual = "," if decimal == COMMAS_SEEN else "."
         return found.get(usual, np.inf) if usual in text and not proven else np.inf

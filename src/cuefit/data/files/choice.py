@@ -42,7 +42,7 @@ def chosen(parts: dict[str, Any], file: str, kind: str, reading: Reading) -> lis
         )
         raise InputError(" ".join([problem, *unread]))
     if unread and not fitting and (reading.response or reading.features):
-        raise InputError(" ".join([f"No table that was read has the columns named.", *unread]))
+        raise InputError(" ".join(["No table that was read has the columns named.", *unread]))
     return [replace(table, notes=(*table.notes, *unread)) for table in found[candidates[0]]]
 
 

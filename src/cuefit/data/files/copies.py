@@ -25,7 +25,8 @@ def check(tables: list[InputTable], reading: Reading) -> None:
     Two people can give the same answers, so equal rows prove a copy only if the files' names, the
     participant or the response times agree as well.
     """
-    namesakes, lookalikes = defaultdict(list), defaultdict(list)
+    namesakes: dict[tuple[Path, str], list[InputTable]] = defaultdict(list)
+    lookalikes: dict[tuple[str, tuple[str, ...]], list[InputTable]] = defaultdict(list)
     for table in filter(len, tables):
         file = Path(table.title)
         namesakes[file.parent, _COPY_MARK.sub("", patterns.stem(file.name))].append(table)

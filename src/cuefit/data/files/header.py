@@ -1,5 +1,6 @@
 """Find the table among the titles, blank rows and footers of a sheet or text file."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -29,7 +30,12 @@ def hits(row: Sequence[str], names: Collection[str]) -> int:
 
 def wanted(reading: Reading) -> set[str]:
     """The names that mark the header."""
-    return {values.fold(name) for name in (*reading.named_columns(), *reading.columns)}
+    split = [each.partition("=")[0] for each in reading.split]
+    wide = (*reading.participant_columns, *reading.stimulus_columns)
+    named = (*reading.named_columns(), *split, *wide)
+    # A list or a range shows some of its names.
+    parts = [part for name in named for part in re.split(r",|\.\.", name)]
+    return {values.fold(name) for name in (*named, *parts, *reading.columns) if name}
 
 
 def decimal_mark(sample: Rows, reading: Reading) -> str | None:
@@ -61,7 +67,7 @@ def locate(head: Rows, reading: Reading) -> tuple[int, list[str]]:
     widest = max(map(filled, head), default=0)
     full = [i for i, row in enumerate(head) if filled(row) > widest / 2]
     if given:
-        repeated = [i for i in full if hits(head[i], names) == len(given)]
+        repeated = [i for i in full if _is_header(head[i], given)]
         return (repeated[0] + 1 if repeated else _first_trial(head)), given
     found = [hits(row, names) for row in head]
     if any(found):
@@ -73,6 +79,10 @@ def locate(head: Rows, reading: Reading) -> tuple[int, list[str]]:
             return min(full, default=0), []
         position = max(wordy, key=lambda i: len(set(words[i])))
     return position + 1, _under_headings(head[position], head[:position])
+
+
+def _is_header(row: Sequence[str], names: Sequence[str]) -> bool:
+    return hits(row, set(map(values.fold, names))) == len(names)
 
 
 def _first_trial(head: Rows) -> int:
@@ -137,8 +147,7 @@ def finish(
     Where cells are `spaced` apart, each word of a footer has become a cell.
     """
     given = bool(reading.columns)
-    above = sum(any(row) and hits(row, wanted(reading)) < len(names) for row in head[:start])
-    if given and above:
+    if given and (above := sum(any(row) and not _is_header(row, names) for row in head[:start])):
         # Only a header shows for certain that the rows above it are no trials.
         body = replace(body, skipped=(Skipped(body.title, "preamble", above),))
     table = body.take(body.frame.notna().to_numpy().any(axis=1))

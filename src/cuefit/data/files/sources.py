@@ -112,6 +112,18 @@ def _without_missing_ids(table: InputTable, participant: str) -> InputTable:
 
 
 def each_of(source: Any) -> list[Any]:
+    """List the files, folders or patterns that the user gave.
+
+    Parameters
+    ----------
+    source
+        One of them, or several.
+
+    Returns
+    -------
+    list
+        Each as it was given.
+    """
     several = isinstance(source, Iterable) and not isinstance(source, str | bytes | dict)
     return list(source) if several else [source]
 
@@ -224,7 +236,18 @@ def _with_name_parts(table: InputTable, pattern: str | None) -> InputTable:
 
 
 def people(table: InputTable) -> pd.Series:
-    """One person a file, named after it. Folders are named too where the names repeat."""
+    """Name one person after each file. Folders are named too where the files' names repeat.
+
+    Parameters
+    ----------
+    table
+        The trials. Those of a data frame belong to one person, called 1.
+
+    Returns
+    -------
+    pandas.Series
+        Each row's participant.
+    """
     if not table.sources:
         return values.named(table.file, ["1"])
     full = [Path(file).absolute().as_posix() for file in table.files]

@@ -143,7 +143,7 @@ class _Rows:
 
     def _unlabelled(self) -> list[int]:
         """A file's last rows whose numbers add up, though their label is unknown or blank."""
-        found = []
+        found: list[int] = []
         ends = np.flatnonzero(np.diff(self.table.file, append=-1))
         odd = np.zeros(len(self.table), dtype=bool)
         for codes, _ in self.texts.values():

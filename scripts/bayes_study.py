@@ -71,11 +71,11 @@ def _from_prior(source: Hierarchy, rng: np.random.Generator) -> tuple[np.ndarray
         mean, sd, rng.normal(size=(len(source.people), len(population.family)))
     )
     share = np.exp(coordinates.signs.log_probability(mean[coordinates.sign_axes], 1))
-    answers = np.empty(sum(len(unit.design.rows) for unit in source.units))
+    answers = np.empty(sum(len(unit.problem.rows) for unit in source.units))
     for unit, at in zip(source.units, people, strict=True):
         values = coordinates.values(at, np.where(rng.random(len(share)) < share, 1.0, -1.0))
-        answers[unit.design.rows] = (
-            Simulator(source.candidate, unit.design).draw(values, rng).response
+        answers[unit.problem.rows] = (
+            Simulator(source.candidate, unit.problem).draw(values, rng).response
         )
     labels = source.candidate.labels
     return np.r_[mean, sd], np.array(labels)[answers.astype(int)] if labels else answers

@@ -17,12 +17,12 @@ from .fitting.curves import fit_curves as fit_curves
 from .fitting.fit import fit as fit
 from .fitting.fit import run as run
 from .fitting.fits import Fits as Fits
-from .fitting.forward import Simulated as Simulated
 from .fitting.forward import predict as predict
-from .fitting.forward import simulate as simulate
 from .fitting.plan import Plan as Plan
 from .fitting.plan import make_plan as make_plan
 from .fitting.settings import Settings as Settings
+from .fitting.simulate import Simulated as Simulated
+from .fitting.simulate import simulate as simulate
 from .folder import check_folder as check_folder
 from .folder import new_folder as new_folder
 from .models.catalogue import find_model as find_model
@@ -39,6 +39,8 @@ from .models.parameters import Sign as Sign
 from .models.parameters import Similarity as Similarity
 from .models.walk import WALK as WALK
 from .models.walk import Walk as Walk
+from .responses.choices import Choices as Choices
+from .responses.response import Response as Response
 from .storage.analysis_file import read_analysis as read_analysis
 from .storage.model_file import load_models as load_models
 from .storage.results import load as load

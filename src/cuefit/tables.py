@@ -1,7 +1,7 @@
 """CSV files that are safe to open in a spreadsheet, and that read back as they were."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -41,3 +41,13 @@ def read_csv(path: Path, texts: Iterable[str]) -> pd.DataFrame:
             lambda cell: cell.removeprefix("'") if isinstance(cell, str) else cell
         )
     return table.rename(columns=lambda name: name.removeprefix("'"))
+
+
+def beside(
+    users: Mapping[str, Any], ours: Mapping[str, Any], taken: Iterable[str] = ()
+) -> dict[str, Any]:
+    """The user's columns, then ours. One of theirs that has a name of ours, or one that is
+    `taken`, gains an underscore."""
+    clashing = {*ours, *taken}
+    renamed = {f"{name}_" if name in clashing else name: each for name, each in users.items()}
+    return renamed | dict(ours)

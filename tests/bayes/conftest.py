@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import cuefit
-from cuefit.bayes.hierarchy import Hierarchy, cases_of
+from cuefit.bayes.hierarchy import Hierarchy, problems_of
 from cuefit.execution.runtime import numerics
 
 
@@ -36,6 +36,6 @@ def hierarchy_of():
         plan = cuefit.make_plan(trials, model, participant="who", **reading)
         sampling = cuefit.bayes.Sampling(prior=prior, prior_spread=prior_spread)
         candidate = plan.candidates[0]
-        return Hierarchy(plan, candidate, [None] * len(cases_of(plan, candidate)), sampling)
+        return Hierarchy(plan, candidate, [None] * len(problems_of(plan, candidate)), sampling)
 
     return build

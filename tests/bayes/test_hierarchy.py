@@ -65,8 +65,8 @@ def test_signs_are_summed_out_and_drawn_again(hierarchy_of):
     cutoff, _, noise = hierarchy.coordinates.flat(at)
     share, joint = 1 / (1 + np.exp(-1.5 * at[2])), []
     for unit in hierarchy.units:
-        z = (unit.design.inputs.probes[unit.design.probe, 0] - cutoff) / noise
-        z = np.where(unit.design.answers.response == 0, z, -z)
+        z = (unit.problem.inputs.probes[unit.problem.probe, 0] - cutoff) / noise
+        z = np.where(unit.problem.answers.response == 0, z, -z)
         joint.append([share * norm.cdf(z).prod(), (1 - share) * norm.cdf(-z).prod()])
     found = jax.jit(hierarchy.log_likelihood)(np.tile(at, (4, 1)), hierarchy.data)
     assert found == pytest.approx(np.log(np.sum(joint, 1)).sum())
@@ -95,15 +95,15 @@ def test_the_trials_add_up_to_the_likelihood_that_is_fitted(hierarchy_of, model,
     def loss(problem):
         values = hierarchy.coordinates.values(jax.numpy.asarray(at[0]))
         outputs = candidate.outputs(hierarchy.layout, values, problem)
-        return candidate.objective.terms(outputs, problem.observed).loss
+        return candidate.response.terms(outputs, problem.observed).loss
 
     assert trials["n"].sum() == 12
-    for i in (0, 5, np.argmax(unit.design.answers.timed_out)):
-        alone = candidate.objective.observe(unit.design, unit.design.answers, np.arange(12) == i)
+    for i in (0, 5, np.argmax(unit.problem.answers.timed_out)):
+        alone = candidate.response.observe(unit.problem, np.arange(12) == i)
         assert found[0, trials["kind"][i]] == pytest.approx(
-            -loss(unit.problem._replace(observed=alone))
+            -loss(unit.reduced._replace(observed=alone))
         )
-    assert found[0, trials["kind"]] @ trials["n"] == pytest.approx(-loss(unit.problem))
+    assert found[0, trials["kind"]] @ trials["n"] == pytest.approx(-loss(unit.reduced))
 
 
 @pytest.mark.parametrize("model", ["rulex-j", "gcm"])

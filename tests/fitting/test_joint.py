@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 import cuefit
-from cuefit.engine.candidate import Problem
+from cuefit.engine.candidate import Reduced
 from cuefit.engine.simulation import Simulator
 from cuefit.execution.runtime import numerics
 
@@ -24,7 +24,7 @@ def colours(n):
 
 
 def simulator_of(plan):
-    return Simulator(plan.candidates[0], plan.designs(plan.candidates[0])[0])
+    return Simulator(plan.candidates[0], plan.problems(plan.candidates[0])[0])
 
 
 def estimates(fits, column="value"):
@@ -44,8 +44,8 @@ def fits(simulated):
 def truth_is_in_the_confidence_region(fits, truth):
     """At 99%, by the likelihood ratio, which unlike a standard error sees across the kinks."""
     simulator = simulator_of(fits.plan)
-    objective, design = simulator.candidate.objective, simulator.design
-    observed = objective.observe(design, design.answers, design.fitted)
+    objective, design = simulator.candidate.response, simulator.problem
+    observed = objective.observe(design, design.fitted)
     loss = objective.terms(simulator.outputs(simulator.values(dict(truth))), observed).loss
     row = fits.table.loc[0]
     return 0 < 2 * (row["log_likelihood"] + loss) < stats.chi2.ppf(0.99, row["n_parameters"])
@@ -158,7 +158,7 @@ class TestEverythingAtOnce:
 
     def test_draws_follow_the_density(self, fits):
         simulator, rng = simulator_of(fits.plan), np.random.default_rng(0)
-        design, values = simulator.design, simulator.values(self.truth.to_dict())
+        design, values = simulator.problem, simulator.values(self.truth.to_dict())
         edges = np.array([0, 200, 300, 350, 400, 450, 500, 600, 700.0])
         curves = simulator.rt_distribution(values, edges, True)[design.level, design.probe]
         drawn = [simulator.draw(values, rng) for _ in range(30)]
@@ -166,7 +166,7 @@ class TestEverythingAtOnce:
             np.histogram2d(each.response, each.rt, [[0, 1, 2], edges], weights=each.count)[0]
             for each in drawn
         )
-        observed = simulator.candidate.objective.observe(design, design.answers, design.fitted)
+        observed = simulator.candidate.response.observe(design, design.fitted)
         late = np.exp(simulator.outputs(values)["log_late"])
         late = np.take_along_axis(late, observed["late_probe"].argsort(1), 1)
         ever = np.take_along_axis(observed["late_time"] > 0, observed["late_probe"].argsort(1), 1)
@@ -178,20 +178,20 @@ class TestEverythingAtOnce:
 
     def test_the_loss_runs_in_reverse_mode(self, fits):
         simulator = simulator_of(fits.plan)
-        candidate, design = simulator.candidate, simulator.design
-        observed = candidate.objective.observe(design, design.answers, design.fitted)
-        problem = Problem(simulator.inputs, simulator.scales, observed)
+        candidate, design = simulator.candidate, simulator.problem
+        observed = candidate.response.observe(design, design.fitted)
+        problem = Reduced(simulator.inputs, simulator.scales, observed)
         values = simulator.values(self.truth.to_dict())
 
         def loss(values, problem):
             outputs = candidate.outputs(simulator.layout, values, problem)
-            return candidate.objective.terms(outputs, observed).loss
+            return candidate.response.terms(outputs, observed).loss
 
         with numerics():
             slopes = jax.device_get(jax.jit(jax.grad(loss))(values, problem))
         for name, value in values.items():
             up, down = (
-                candidate.objective.terms(simulator.outputs({**values, name: value * by}), observed)
+                candidate.response.terms(simulator.outputs({**values, name: value * by}), observed)
                 for by in (1 + 1e-6, 1 - 1e-6)
             )
             assert (slopes[name] * value).sum() == pytest.approx((up.loss - down.loss) / 2e-6, 1e-4)
@@ -224,7 +224,7 @@ def test_refusals(simulated):
 def test_is_the_default_only_for_past_memory(simulated):
     models = ("exemplar-rw", "exemplar-rw,exemplar-rw+recency")
     plans = [cuefit.make_plan(simulated.study, each) for each in models]
-    assert [plan.candidates[0].objective.name for plan in plans] == ["wssd", "likelihood"]
+    assert [plan.candidates[0].response.objective for plan in plans] == ["wssd", "likelihood"]
 
 
 def test_finds_the_best_of_a_real_participants_many_optima(shared):

@@ -160,8 +160,8 @@ def test_the_work_follows_the_stimuli_and_not_the_trials():
         plan = cuefit.make_plan(
             trials, "gcm", features="x,y", response="resp", exemplars=toy.MEMORY
         )
-        (candidate,), (design,) = plan.candidates, plan.designs(plan.candidates[0])
-        observed = candidate.objective.observe(design, design.answers, design.fitted)
+        (candidate,), (design,) = plan.candidates, plan.problems(plan.candidates[0])
+        observed = candidate.response.observe(design, design.fitted)
         return jax.tree.map(np.shape, (design.inputs, observed))
 
     assert arrays(1) == arrays(100)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from cuefit import tables
 from cuefit.data import values
 from cuefit.data.study import Study
 from cuefit.data.values import Codes, Floats, Mask
@@ -56,8 +57,7 @@ def ratio(above: Any, below: Any) -> Floats:
 
 def beside(keys: pd.DataFrame, columns: Mapping[str, Any]) -> pd.DataFrame:
     """The keys, then these columns. A key that has one of their names gains an underscore."""
-    renamed = keys.rename(columns=lambda name: name + "_" * (name in columns))
-    return renamed.join(pd.DataFrame(columns, index=keys.index))
+    return pd.DataFrame(tables.beside(dict(keys.items()), columns), index=keys.index)
 
 
 class Cells:

@@ -16,10 +16,10 @@ from cuefit.analysis.cells import (
 )
 from cuefit.data import values
 from cuefit.data.values import Floats
-from cuefit.engine.design import Designer
 from cuefit.errors import InputError
 from cuefit.fitting.fits import Fits
 from cuefit.options import words
+from cuefit.problems.builder import Builder
 
 TIE, NO_FIT = "(tie)", "(no fit)"
 
@@ -69,7 +69,7 @@ def cue_correlations(data: Data) -> pd.DataFrame:
         raise InputError(f"A correlation needs two categories, not {values.listed(study.labels)}.")
     if not (study.exemplars or study.trains.any()):
         raise InputError("There is no criterion. Name it with --feedback, or give --exemplars.")
-    for rows in Designer(study).training:
+    for rows in map(Builder(study).training, range(len(study.groups))):
         cues, criterion, weight = study.stimuli[rows], study.feedback[rows], study.count[rows]
         if given := study.exemplars:
             rows = given.strength > 0
@@ -101,10 +101,11 @@ def with_columns(table: pd.DataFrame, data: Data, columns: Names) -> pd.DataFram
 def best_counts(fits: Fits, by: Names = (), *, criterion: str | None = None) -> pd.DataFrame:
     """How many participants each model fits best, and their `share`, per level of `by`.
 
-    Participants whose best models tie are counted once, under "(tie)".
+    Participants whose best models tie are counted once, under "(tie)". Those without a fit, or
+    with too little data to name a strategy, are under "(no fit)".
     """
     best, study = fits.best_by(criterion), fits.plan.study
-    winner = best["model"].mask(best["tie"], TIE).replace("", NO_FIT)
+    winner = best["model"].mask(best["tie"], TIE).mask(best["strategy"] == "", NO_FIT)
     order = [*fits.models, *(each for each in (TIE, NO_FIT) if each in set(winner))]
     keys = with_columns(best[list(study.groups)], fits, by).drop(columns="participant")
     level, first = values.combinations(

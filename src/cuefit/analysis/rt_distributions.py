@@ -1,6 +1,7 @@
 """Whole RT distributions of correct and error responses: observed, and as each model predicts."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,8 @@ from cuefit.errors import InputError
 from cuefit.fitting.fits import Fits
 from cuefit.fitting.forward import fitted_values
 from cuefit.options import texts
-from cuefit.responses.joint import Joint
+from cuefit.problems.arrays import pad
+from cuefit.responses.joint import Joint, on_grid
 
 QUANTILES = (0.1, 0.3, 0.5, 0.7, 0.9)
 OUTCOMES = ("correct", "error")
@@ -103,7 +105,7 @@ class _Trials:
     """The trials that have a correct answer, in cells. Results are `(cells, outcomes, ...)`."""
 
     def __init__(self, fits: Fits, by: Names, where: Names, ideal: str | None):
-        if not (isinstance(fits, Fits) and isinstance(fits.plan.candidates[0].objective, Joint)):
+        if not (isinstance(fits, Fits) and isinstance(fits.plan.candidates[0].response, Joint)):
             raise InputError("RT distributions need fits of RT models with --objective likelihood.")
         self.fits, study = fits, fits.plan.study
         self.answer = ideal_answers(study, ideal)
@@ -115,7 +117,7 @@ class _Trials:
         self.cell[rows] = self.cells.cell
         self.n = np.bincount(self.cells.cell)
         self.unit = study.reading.ms_per_unit
-        self.deadline = fits.plan.candidates[0].objective.deadline
+        self.deadline = (study.reading.deadline or np.inf) * self.unit
         in_time = rows & ~study.timed_out
         self.answered = np.asarray(study.rt)[in_time]
         self.kind = (2 * self.cell + (study.response != self.answer))[in_time]
@@ -133,13 +135,15 @@ class _Trials:
     def predicted(self, model: str, grid: Floats, cumulative: bool) -> Floats:
         """The mean over each cell's trials; NaN for a participant who has no fit."""
         total, n = np.zeros((len(self.n), 2, len(grid))), np.zeros(len(self.n))
+        at_times = partial(on_grid, cumulative=cumulative)
         for _, simulator, values in fitted_values(self.fits.plan, self.fits.parameters, model):
-            design = simulator.design
-            cell = self.cell[design.rows]
+            problem = simulator.problem
+            cell = self.cell[problem.rows]
             used = cell >= 0
-            curves = simulator.rt_distribution(values, grid, cumulative)
-            curves = curves[design.level[used], design.probe[used]]
-            first_is_right = self.answer[design.rows][used, None, None] == 0
+            found = simulator.derived(f"RT {cumulative}", at_times, values, pad(grid, 0))
+            curves = np.array(found)[..., : len(grid)]
+            curves = curves[problem.level[used], problem.probe[used]]
+            first_is_right = self.answer[problem.rows][used, None, None] == 0
             np.add.at(total, cell[used], np.where(first_is_right, curves, curves[:, ::-1]))
             np.add.at(n, cell[used], 1)
         return ratio(total, n[:, None, None])

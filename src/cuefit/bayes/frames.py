@@ -11,10 +11,11 @@ from typing import Any
 import numpy as np
 
 from cuefit.engine.candidate import Candidate
-from cuefit.engine.constraints import Level, Slot, setting_for
+from cuefit.engine.constraints import Slot, setting_for
 from cuefit.engine.layout import Block, Layout
 from cuefit.errors import InputError
 from cuefit.models.parameters import Array, Direction, Hook, Range, Scales, Shares, Sign, Values
+from cuefit.problems.problem import Level
 
 Priors = Mapping[str, tuple[float, float]]
 

@@ -16,13 +16,13 @@ import numpy as np
 from cuefit.bayes.coordinates import Coordinates
 from cuefit.bayes.frames import layout_for, pooled
 from cuefit.bayes.settings import Sampling
-from cuefit.engine.candidate import Candidate, Case, Problem
+from cuefit.engine.candidate import Candidate, Reduced
 from cuefit.engine.constraints import setting_for
-from cuefit.engine.design import Design
 from cuefit.engine.solve import Solution
 from cuefit.execution.runtime import shapes
 from cuefit.fitting.plan import Plan
 from cuefit.models.parameters import Array, Values
+from cuefit.problems.problem import Problem
 
 
 class Unit(NamedTuple):
@@ -33,10 +33,10 @@ class Unit(NamedTuple):
     person: int
     part: int
     """Its level of --by."""
-    design: Design
-    levels: Array
-    """The positions of its design's conditions among the whole group's."""
     problem: Problem
+    levels: Array
+    """The positions of its problem's conditions among the whole group's."""
+    reduced: Reduced
 
 
 class Population(NamedTuple):
@@ -56,12 +56,12 @@ class Population(NamedTuple):
         return mean[..., None, :] + (sd[..., None, self.family] * e) @ self.effects.T
 
 
-def cases_of(plan: Plan, candidate: Candidate) -> dict[int, Case]:
+def problems_of(plan: Plan, candidate: Candidate) -> dict[int, Problem]:
     """The groups that have trials to fit."""
     return {
-        group: Case(design, design.answers, design.fitted, predict=False)
-        for group, design in enumerate(plan.designs(candidate))
-        if design and (design.answers.count * design.fitted).any()
+        group: problem
+        for group, problem in enumerate(plan.problems(candidate))
+        if problem and (problem.answers.count * problem.fitted).any()
     }
 
 
@@ -69,39 +69,33 @@ class Hierarchy:
     def __init__(
         self, plan: Plan, candidate: Candidate, fits: Sequence[Solution | None], options: Sampling
     ):
-        """`fits` solve `cases_of(plan, candidate)`."""
-        self.candidate, cases = candidate, cases_of(plan, candidate)
-        keys = plan.study.groups.iloc[list(cases)]
+        """`fits` solve `problems_of(plan, candidate)`."""
+        self.candidate, problems = candidate, problems_of(plan, candidate)
+        keys = plan.study.groups.iloc[list(problems)]
         person, self.people = keys["participant"].factorize()
         by = [tuple(row[1:]) for row in keys.itertuples(index=False)]
         self.parts = list(dict.fromkeys(by))
-        known = {column: names for column, (_, names) in plan.designer.levels.items()}
+        known = {column: names for column, (_, names) in plan.builder.levels.items()}
         levels = sorted(
-            {
-                tuple(each.values()): each for c in cases.values() for each in c.design.levels
-            }.values(),
+            {tuple(each.values()): each for c in problems.values() for each in c.levels}.values(),
             key=lambda level: [known[column].index(name) for column, name in level.items()],
         )
-        scales = pooled([candidate.scales(case) for case in cases.values()])
+        scales = pooled([candidate.scales(each) for each in problems.values()])
         self.units = [
             Unit(
                 group,
                 person[i],
                 self.parts.index(by[i]),
-                design,
-                np.array([levels.index(level) for level in design.levels]),
-                Problem(
-                    candidate.inputs(design),
-                    scales,
-                    candidate.objective.observe(design, design.answers, design.fitted),
-                ),
+                problem,
+                np.array([levels.index(level) for level in problem.levels]),
+                candidate.reduced(problem)._replace(scales=scales),
             )
-            for i, (group, (design, *_)) in enumerate(cases.items())
+            for i, (group, problem) in enumerate(problems.items())
         ]
         self.layout = layout_for(candidate, levels, scales, options.prior)
         estimates = [self._widened(u, fit) for u, fit in zip(self.units, fits, strict=True)]
         self.coordinates = Coordinates(self.layout, scales, estimates)
-        self.names = [candidate.layout(unit.design.levels).names for unit in self.units]
+        self.names = [candidate.layout(unit.problem.levels).names for unit in self.units]
         """Each unit's parameters."""
         axes = self.coordinates.axes
         self.seen = self.per_person([[a.slot in names for a in axes] for names in self.names]) > 0
@@ -109,7 +103,7 @@ class Hierarchy:
         self.population, self.families = self._population(options)
         alike: dict[Hashable, list[int]] = defaultdict(list)
         for i, unit in enumerate(self.units):
-            alike[shapes(unit.problem)].append(i)
+            alike[shapes(unit.reduced)].append(i)
         self._batches = list(alike.values())
         self.key = (
             candidate.code,
@@ -127,7 +121,7 @@ class Hierarchy:
         return {name: value[rows] for name, value in fit.values.items()} if fit else {}
 
     def _stacked(self, members: Sequence[int]) -> Any:
-        each = [(u.person, u.part, u.levels, u.problem) for u in (self.units[i] for i in members)]
+        each = [(u.person, u.part, u.levels, u.reduced) for u in (self.units[i] for i in members)]
         return jax.tree.map(lambda *arrays: np.array(arrays), *each)
 
     def mirrored(self) -> list[str]:
@@ -136,8 +130,8 @@ class Hierarchy:
         One person jumps from a cutoff below the stimuli to one above them. A whole group cannot.
         """
         signs = [slot.name for slot in self.coordinates.signs.slots]
-        counts = [(unit.person, unit.problem.observed.get("counts")) for unit in self.units]
-        who = [self.people[i] for i, n in counts if n is not None and n.any((0, 1)).sum() == 1]
+        constant = self.candidate.response.is_constant
+        who = [self.people[unit.person] for unit in self.units if constant(unit.reduced.observed)]
         if not signs or len(who) < len(self.units) / 2:
             return []
         return [
@@ -197,13 +191,13 @@ class Hierarchy:
         """`(units, combinations of signs)`: the log probability of the signs and the trials."""
         coordinates, candidate, at = self.coordinates, self.candidate, self.by_part(at)
 
-        def unit(layout: Any, person: Array, part: Array, levels: Array, problem: Problem) -> Array:
+        def unit(layout: Any, person: Array, part: Array, levels: Array, reduced: Reduced) -> Array:
             own = at[person, part]
 
             def given(signs: Array) -> Array:
-                outputs = candidate.outputs(layout, self.own_values(own, signs, levels), problem)
+                outputs = candidate.outputs(layout, self.own_values(own, signs, levels), reduced)
                 prior = coordinates.signs.log_probability(own[coordinates.sign_axes], signs)
-                return prior.sum() - candidate.objective.terms(outputs, problem.observed).loss
+                return prior.sum() - candidate.response.terms(outputs, reduced.observed).loss
 
             combinations = jnp.asarray(coordinates.combinations)
             if len(combinations) == 1:
@@ -212,7 +206,7 @@ class Hierarchy:
 
         found = []
         for members, arrays in zip(self._batches, data, strict=True):
-            layout = candidate.layout(self.units[members[0]].design.levels)
+            layout = candidate.layout(self.units[members[0]].problem.levels)
             found.append(jax.vmap(lambda *a, layout=layout: unit(layout, *a))(*arrays))
         return jnp.concatenate(found)[np.argsort(np.concatenate(self._batches))]
 

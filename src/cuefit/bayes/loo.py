@@ -5,8 +5,6 @@ from contextlib import suppress
 from math import log, log10
 from typing import Any
 
-import jax
-import jax.numpy as jnp
 import numpy as np
 import pandas as pd
 from arviz_stats.base import array_stats
@@ -14,60 +12,31 @@ from scipy.special import logsumexp
 
 from cuefit.bayes.hierarchy import Hierarchy, Unit
 from cuefit.bayes.people import Person, over_draws
-from cuefit.engine.candidate import Problem
-from cuefit.engine.design import number_rows, pad
+from cuefit.engine.candidate import Reduced
 from cuefit.models.parameters import Array
-from cuefit.responses.joint import Joint
-from cuefit.responses.response import Arrays, Objective
+from cuefit.problems.arrays import number_rows, pad
 
 MOST_KEPT = 25_000_000
 """Trials times draws, beyond which the pointwise log likelihood is too large to keep."""
 
 
-def _places(objective: Objective, unit: Unit, trials: Array) -> tuple[Array, Array, Array]:
-    """Each trial's condition, its place among that condition's outputs, and its response."""
-    design, observed = unit.design, unit.problem.observed
-    place = design.probe
-    if isinstance(objective, Joint):
-        # Its trials are sorted. Weighting each by its number shows where each one went.
-        numbers = objective.observe(design, design.answers, 1 + np.arange(len(place)))["weight"]
-        place, found = np.zeros_like(place), np.nonzero(numbers)
-        place[numbers[found].astype(int) - 1] = found[1]
-        if "late" in observed:
-            late = numbers.shape[1] + observed["late_probe"].argsort()[design.level, design.probe]
-            place = np.where(design.answers.count > 0, place, late)
-    return design.level[trials], place[trials], design.answers.response[trials]
-
-
-def _one_trial(
-    objective: Objective, outputs: Arrays, level: Array, place: Array, response: Array
-) -> Array:
-    if isinstance(objective, Joint):
-        each = [outputs[name] for name in ("log_density", "log_late") if name in outputs]
-        return jnp.concatenate(each, axis=1)[level, place]
-    if "log_p" in outputs:
-        return outputs["log_p"][level, place, response.astype(int)]
-    own = {"estimate": outputs["estimate"][level, place], "log_sigma": outputs["log_sigma"][level]}
-    return -objective.terms(own, {"n": jnp.ones(1), "mean": response, "squares": jnp.zeros(1)}).loss
-
-
 def pointwise(hierarchy: Hierarchy, unit: Unit, person: Person) -> tuple[Array, pd.DataFrame]:
     """The log likelihood `(draws, kinds)` of each kind of trial; and the trials, with `kind`."""
-    candidate, design, objective = hierarchy.candidate, unit.design, hierarchy.candidate.objective
-    late = design.answers.timed_out if isinstance(objective, Joint) else 0
-    count = (design.answers.count + late) * design.fitted
+    candidate, problem, response = hierarchy.candidate, unit.problem, hierarchy.candidate.response
+    late = problem.answers.timed_out if response.censors else 0
+    count = (problem.answers.count + late) * problem.fitted
     trials = np.flatnonzero(count)
-    places = _places(objective, unit, trials)
+    places = [column[trials] for column in response.places(problem)]
     kind, first = number_rows(*places)
 
-    def each_trial(draw: Person, levels: Array, problem: Problem, places: Any) -> Array:
+    def each_trial(draw: Person, levels: Array, reduced: Reduced, places: Any) -> Array:
         values = hierarchy.own_values(*draw, levels)
-        outputs = candidate.outputs(candidate.layout(design.levels), values, problem)
-        return jax.vmap(lambda *place: _one_trial(objective, outputs, *place))(*places)
+        outputs = candidate.outputs(candidate.layout(problem.levels), values, reduced)
+        return response.pointwise(outputs, *places)
 
-    given = (unit.levels, unit.problem, [pad(column[first]) for column in places])
+    given = (unit.levels, unit.reduced, [pad(column[first]) for column in places])
     found = over_draws(("trials", hierarchy.key), each_trial, person, *given)[:, : len(first)]
-    return found, pd.DataFrame({"trial": design.rows[trials], "n": count[trials], "kind": kind})
+    return found, pd.DataFrame({"trial": problem.rows[trials], "n": count[trials], "kind": kind})
 
 
 def leave_out(log_likelihood: Array) -> tuple[float, float, float]:
@@ -86,7 +55,7 @@ def score_trials(
 ) -> tuple[pd.DataFrame, Array | None]:
     """A row per fitted trial; and their log likelihood `(draws, rows)`, unless it is too large."""
     n_draws, tables, kept = len(people[0].at), [], []
-    keep = n_draws * sum(u.problem.observed["n"].sum() for u in hierarchy.units) <= MOST_KEPT
+    keep = n_draws * sum(u.reduced.observed["n"].sum() for u in hierarchy.units) <= MOST_KEPT
     for unit, person in zip(hierarchy.units, people, strict=True):
         found, trials = pointwise(hierarchy, unit, person)
         kind = trials.pop("kind").to_numpy()

@@ -111,10 +111,9 @@ class Posterior:
             for name, tree in self.draws.items()
             if "log_likelihood" not in tree.children
         ]
-        if self.plan.candidates[0].model.task == "speeded":
-            notes.append("Choices and RTs were fitted by their joint likelihood, not by WSSD.")
-        if getattr(self.plan.candidates[0].objective, "trimmed", False):
-            notes.append("RTs were trimmed, but the likelihood expects them all.")
+        responses = [each.response for each in self.plan.candidates]
+        notes += dict.fromkeys(f"The posterior rests on {each.description}." for each in responses)
+        notes += dict.fromkeys(f"{caveat}." for each in responses for caveat in each.caveats)
         if self.plan.settings.cross_validate:
             notes.append("LOO takes the place of the analysis's cross-validation.")
         if self.participants["participant"].nunique() == 1:
@@ -123,9 +122,9 @@ class Posterior:
             notes.append(f"Left out, having no trials to fit: {', '.join(self.absent)}.")
         if excluded := self.plan.study.exclusions["n"].sum():
             notes.append(f"Trials excluded: {excluded:,.0f}; see exclusions.csv.")
-        if any(each.model.memory != "none" for each in self.plan.candidates):
-            notes.append(f"Memory: {self.plan.study.memory}.")
-        return notes
+        if self.plan.memory:
+            notes.append(f"Memory: {self.plan.memory}.")
+        return [*notes, *self.plan.notes]
 
     @property
     def summary(self) -> pd.DataFrame:

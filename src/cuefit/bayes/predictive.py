@@ -9,10 +9,11 @@ from scipy.sparse import csr_array
 from cuefit.bayes.hierarchy import Hierarchy
 from cuefit.bayes.people import Person
 from cuefit.data.study import Study
-from cuefit.engine.design import Answers, number_rows
-from cuefit.engine.simulation import Simulator, single_trials
-from cuefit.fitting.tabulate import rt_unit
+from cuefit.engine.simulation import Simulator
 from cuefit.models.parameters import Array
+from cuefit.problems.arrays import number_rows
+from cuefit.problems.problem import Answers
+from cuefit.responses.response import Response
 
 REPLICATES = 200
 FOR_ORDER = 30
@@ -20,13 +21,10 @@ FOR_ORDER = 30
 MOST_STIMULI, BINS = 64, 12
 
 
-def _measures(study: Study, answers: Answers) -> dict[str, Array]:
+def _measures(study: Study, response: Response, answers: Answers) -> dict[str, Array]:
     """Per trial; NaN where no answer came."""
     labels = study.labels[: 1 if len(study.labels) == 2 else None]
-    found = {f"p_{label}": answers.response == i for i, label in enumerate(labels)}
-    found = found or {"estimate": answers.response}
-    if answers.rt is not None:
-        found["mean_rt"] = answers.rt / rt_unit(study)
+    found = response.measured(answers, labels, study.reading.ms_per_unit)
     return {name: np.where(answers.count > 0, value, np.nan) for name, value in found.items()}
 
 
@@ -35,25 +33,27 @@ def _replicate(
 ) -> tuple[pd.DataFrame, dict[str, Array]]:
     """The trials; and for each measure, the observed row followed by those of the replicates."""
     taken = rng.choice(len(people[0].at), FOR_ORDER + REPLICATES)
-    trials, parts = [], []
+    trials, parts, response = [], [], hierarchy.candidate.response
     for unit, person in zip(hierarchy.units, people, strict=True):
-        design = single_trials(unit.design)
-        simulator = Simulator(hierarchy.candidate, design)
+        problem = unit.problem.single_trials()
+        simulator = Simulator(hierarchy.candidate, problem)
         values = hierarchy.own_values(person.at[taken], person.signs[taken], unit.levels)
         drawn = [
-            _measures(study, simulator.draw({name: v[i] for name, v in values.items()}, rng))
+            _measures(
+                study, response, simulator.draw({name: v[i] for name, v in values.items()}, rng)
+            )
             for i in range(len(taken))
         ]
-        rows = [_measures(study, design.answers), *drawn]
+        rows = [_measures(study, response, problem.answers), *drawn]
         parts.append({name: np.array([row[name] for row in rows], "f4") for name in drawn[0]})
         names = [
-            ",".join([*level.values(), *hierarchy.parts[unit.part]]) for level in design.levels
+            ",".join([*level.values(), *hierarchy.parts[unit.part]]) for level in problem.levels
         ]
         described = {
             "participant": hierarchy.people[unit.person],
-            "condition": np.array(names, object)[design.level],
-            "set": np.where(design.fitted, "fitted", "tested"),
-            "row": design.rows,
+            "condition": np.array(names, object)[problem.level],
+            "set": np.where(problem.fitted, "fitted", "tested"),
+            "row": problem.rows,
         }
         trials.append(pd.DataFrame(described))
     measures = {name: np.concatenate([part[name] for part in parts], axis=1) for name in parts[0]}

@@ -10,16 +10,16 @@ import numpy as np
 import pandas as pd
 
 from cuefit.bayes.conflicts import check_priors
-from cuefit.bayes.hierarchy import Hierarchy, cases_of
+from cuefit.bayes.hierarchy import Hierarchy, problems_of
 from cuefit.bayes.posterior import Posterior
 from cuefit.bayes.settings import Sampling
 from cuefit.data.reading import Reading
 from cuefit.engine.constraints import matches
 from cuefit.errors import InputError, unknown
 from cuefit.execution.runtime import numerics
-from cuefit.execution.workers import Progress
-from cuefit.fitting.fit import solve_all
+from cuefit.execution.workers import Progress, Workers
 from cuefit.fitting.plan import Models, Plan, make_plan, plan_for
+from cuefit.fitting.solving import Fit, solved
 
 EXTRA = ("numpyro", "arviz_stats", "xarray", "h5netcdf", "h5py")
 
@@ -81,7 +81,7 @@ def _plan(source: Any, models: Models, options: dict[str, Any]) -> Plan:
         source = make_plan(source, models, **options)
     elif models or options:
         raise InputError("A plan has its models and options. Give changes to read_analysis.")
-    if not cases_of(source, source.candidates[0]):
+    if not problems_of(source, source.candidates[0]):
         raise InputError("There are no responses to fit. Name their column with --response.")
     settings = replace(source.settings, objective="likelihood")
     return plan_for(source.study, Reading(), settings, source.own)
@@ -89,23 +89,27 @@ def _plan(source: Any, models: Models, options: dict[str, Any]) -> Plan:
 
 def hierarchies_of(plan: Plan, sampling: Sampling) -> list[Hierarchy]:
     """All of them, so that a mistake in any model's priors shows before the long wait."""
-    cases = [list(cases_of(plan, candidate).values()) for candidate in plan.candidates]
+    problems = [list(problems_of(plan, candidate).values()) for candidate in plan.candidates]
     free = [
         slot
-        for candidate, each in zip(plan.candidates, cases, strict=True)
-        for case in each
-        for slot in candidate.layout(case.design.levels).slots
+        for candidate, each in zip(plan.candidates, problems, strict=True)
+        for problem in each
+        for slot in candidate.layout(problem.levels).slots
         if slot.free
     ]
     members = [slot.member for slot in free]
     _check_names(sampling.prior, [*members, *(slot.name for slot in free)])
     _check_names(sampling.prior_spread, [slot.member for slot in free if slot.moves])
-    numbered = [(position, case) for position, each in enumerate(cases) for case in each]
     # The fits are only starts, so they need not be sure to beat each nested model.
     rough = [replace(each, model=replace(each.model, nests=())) for each in plan.candidates]
-    fits = iter(solve_all(rough, numbered))
+    wanted = [
+        Fit(0, candidate, replace(problem, keep_outputs=False))
+        for candidate, each in zip(rough, problems, strict=True)
+        for problem in each
+    ]
+    fits = (fit.solution for fit in solved(wanted, Workers()))
     hierarchies = []
-    for candidate, each in zip(plan.candidates, cases, strict=True):
+    for candidate, each in zip(plan.candidates, problems, strict=True):
         own = [next(fits) for _ in each]
         hierarchies.append(Hierarchy(plan, candidate, own, sampling))
         check_priors(hierarchies[-1], own, sampling.prior)

@@ -124,6 +124,7 @@ def read_with(source: Any, reading: Reading) -> Study:
         exemplars=given,
         exclusions=ledger.frame(),
         memory=memory.describe(reading, exemplars, trains),
+        place=trials.place,
         turn=questions.turns(person, inputs.history.turn[rows.source]),
         memory_level=memory.levels(trials, reading),
         chosen=inputs.history.chosen,

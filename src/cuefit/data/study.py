@@ -1,6 +1,6 @@
 """Trials that have been read and checked."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -87,6 +87,8 @@ class Study:
     """Trials left out: `participant`, `reason`, `n`."""
     memory: str
     """Which rows fill memory, in words."""
+    place: Callable[[int], str]
+    """The file and row of a trial, for a message."""
     turn: Codes
     """Each trial's place in time among its participant's, from 0."""
     memory_level: Codes
@@ -103,6 +105,12 @@ class Study:
 
     def __post_init__(self) -> None:
         _freeze(self)
+
+    @property
+    def memory_columns(self) -> tuple[str, ...]:
+        """The columns that tell the memories within one fit apart."""
+        named = self.reading.memory_columns if self.memory_level.any() else ()
+        return tuple(name for name in named if name not in self.groups)
 
     @property
     def person(self) -> Codes:

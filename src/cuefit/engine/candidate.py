@@ -1,54 +1,48 @@
-"""A model made ready for one study: its objective, its constraints, its features."""
+"""A model made ready for one study: its response, its constraints, its features."""
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import jax
 import numpy as np
 
-from cuefit.engine.constraints import Level
-from cuefit.engine.design import Answers, Design
 from cuefit.engine.layout import Layout
+from cuefit.engine.settings import Constraints
 from cuefit.errors import InputError
 from cuefit.execution.fingerprint import Fingerprints
-from cuefit.fitting.settings import ModelSettings
+from cuefit.execution.runtime import shapes
 from cuefit.models.inputs import Inputs
-from cuefit.models.model import Model, Nested, Timed
-from cuefit.models.parameters import Array, Scales, Values, namespace
-from cuefit.models.walk import Walk
-from cuefit.responses.response import Arrays, Objective
+from cuefit.models.model import Model, Nested
+from cuefit.models.parameters import Scales, Values, namespace
+from cuefit.problems.problem import Level, Problem
+from cuefit.responses.response import Response
+from cuefit.responses.sums import Arrays
+
+TYPICAL_RT = 600.0
+"""In ms. It sizes the time parameters of a simulation, which has no RTs to go by."""
 
 
-class Case(NamedTuple):
-    """One fit to make. Folds, resamples and simulated data sets are all cases of a design."""
-
-    design: Design
-    answers: Answers
-    fitted: Array
-    """Which of the design's trials to fit."""
-    held_out: dict[str, Array] | None = None
-    """Further sets of trials to score, by name."""
-    predict: bool = True
-    """Whether the solution keeps its outputs, which many cases may be too large for."""
-    intervals: bool = False
-    """Whether its intervals will be reported, and so are worth further descents."""
-
-
-class Problem(NamedTuple):
-    """The arrays of one case, or of a batch of them."""
+class Reduced(NamedTuple):
+    """The arrays that compiled code gets of one problem, or of a batch of them."""
 
     inputs: Inputs
+    """With several memories, each array has a first axis of memories."""
     scales: Scales
     observed: Arrays
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Candidate:
     model: Model
-    objective: Objective
-    settings: ModelSettings
+    response: Response
+    settings: Constraints
+    memory: str
+    """The kind of problem that it is fitted on: "none", "all", or "past" for trials in order."""
+    units: str
+    """How its features are rescaled."""
     features: tuple[str, ...]
     columns: tuple[int, ...]
     """The positions of `features` among the study's."""
@@ -61,16 +55,22 @@ class Candidate:
     def name(self) -> str:
         return self.model.name
 
+    @property
+    def kind(self) -> tuple[str, str]:
+        """Candidates of one kind are fitted on the same problems."""
+        return self.memory, self.units
+
     @cached_property
-    def code(self) -> Hashable:
+    def code(self) -> Any:
         """Names the compiled program, which holds outer variables of the model and its units."""
         model = self.model
-        return model.predict, Fingerprints()((model.predict, model.parameters)), self.objective
+        written = (model.predict, model.parameters, self.response, model.learns)
+        return model.predict, type(self.response), Fingerprints()(written)
 
     def layout(self, levels: Sequence[Level]) -> Layout:
         key = tuple(tuple(level.items()) for level in levels)
         if key not in self._layouts:
-            parameters = {**self.model.parameters, **self.objective.parameters}
+            parameters = {**self.model.parameters, **self.response.parameters}
             self._layouts[key] = Layout(
                 parameters, self.features, self.labels, self.settings, levels
             )
@@ -81,77 +81,119 @@ class Candidate:
         used = nested.features or range(len(self.features))
         return replace(
             self,
-            model=nested.model,
+            model=self.response.adapt(nested.model),
             settings=replace(self.settings, tie={}, start={}),
             features=tuple(self.features[i] for i in used),
             columns=tuple(self.columns[i] for i in used),
         )
 
-    def inputs(self, design: Design) -> Inputs:
-        x, columns = design.inputs, list(self.columns)
+    def reduced(self, problem: Problem, inputs: Inputs | None = None) -> Reduced:
+        observed = self.response.observe(problem, problem.fitted)
+        return Reduced(inputs or self.inputs(problem), self.scales(problem), observed)
+
+    def inputs(self, problem: Problem) -> Inputs:
+        """What the model sees, with its own features and with its `prepare` done."""
+        x, columns = problem.inputs, list(self.columns)
         x = x._replace(probes=x.probes[:, columns], exemplars=x.exemplars[:, columns])
+        if self.model.sees_responses:
+            x = x._replace(previous=problem.previous_responses)
+        guess = np.float64(problem.first_guess)
+        if problem.memories == 1:
+            return self._prepared(x._replace(first_guess=guess))
+        parted = jax.tree.map(
+            lambda array: np.stack(np.split(array, problem.memories)), x._replace(first_guess=None)
+        )
+        each = [self._prepared(one._replace(first_guess=guess)) for one in _each_memory(parted)]
+        if len(set(map(shapes, each))) > 1:
+            raise InputError(
+                f"With --memory-by, the `prepare` of model {self.name!r} must return arrays of "
+                "the same shapes for every memory."
+            )
+        return jax.tree.map(lambda *arrays: np.array(arrays), *each)
+
+    def _prepared(self, x: Inputs) -> Inputs:
         return x._replace(prepared=self.model.prepare(x)) if self.model.prepare else x
 
-    def scales(self, case: Case) -> Scales:
-        design, answers, columns = case.design, case.answers, list(self.columns)
-        weight = answers.count * case.fitted
-        share = weight / (weight.sum() or 1)
-        center = spread = step = 1.0
-        if self.model.task == "estimation":
-            center, step = share @ answers.response, _resolution(answers.response[weight > 0])
-            spread = max(np.sqrt(share @ (answers.response - center) ** 2), step)
-        rt = 600.0 if answers.rt is None else max(share @ answers.rt, 1.0)
-        strength = design.inputs.strength
+    def scales(self, problem: Problem) -> Scales:
+        answers, columns, x = problem.answers, list(self.columns), problem.inputs
+        weight = answers.count * problem.fitted
+        rt = TYPICAL_RT
+        if answers.rt is not None:
+            rt = max(weight / (weight.sum() or 1) @ answers.rt, 1.0)
         return Scales(
-            design.center[None, columns],
-            design.spread[None, columns],
-            np.full((1, 1), strength.max() or 1.0),
-            (strength @ design.inputs.category)[None],
-            *np.array([center, spread, step, rt]).reshape(-1, 1, 1),
+            problem.center[None, columns],
+            problem.spread[None, columns],
+            np.full((1, 1), x.strength.max() or 1.0),
+            (x.strength @ x.category)[None],
+            *np.reshape([*self.response.sizes(answers, weight), rt], (-1, 1, 1)),
         )
 
+    def carried(self, layout: Layout) -> list[str]:
+        """The parameters that vary, and whose effect outlasts the trial."""
+        lasting = self.model.parameters if self.model.learns else ["decay"]
+        return [name for name in layout.varied if name.removeprefix("log_") in lasting]
+
+    def scheduled(self, layout: Layout, values: Values, inputs: Inputs) -> Inputs:
+        """The inputs with each trial's own value of the `carried` parameters."""
+        if inputs.condition is None:
+            return inputs
+        own = layout.for_model({name: values[name] for name in self.carried(layout)})
+        return inputs._replace(schedule={n: value[inputs.condition] for n, value in own.items()})
+
     def predict(self, p: Values, inputs: Inputs) -> Any:
-        """The model's prediction, refused if it is not of the kind that its task calls for."""
+        """The model's prediction for the probes of every memory, one memory after another."""
+        if inputs.probes.ndim == 2:
+            return self._predict(p, inputs)
+        if self.model.search == "exact" and inputs.xp is np:
+            each = [self._predict(p, x) for x in _each_memory(inputs)]
+            return _merged(jax.tree.map(lambda *arrays: np.array(arrays), *each))
+        return _merged(jax.lax.map(lambda x: self._predict(p, x), inputs))
+
+    def _predict(self, p: Values, x: Inputs) -> Any:
         try:
-            prediction, task = self.model.predict(p, inputs), self.model.task
+            prediction = self.model.predict(p, x)
+        except InputError as error:
+            raise InputError(f"Model {self.name!r} cannot be run here. {error}") from None
         except Exception as error:
-            cause = f"{type(error).__name__}: {str(error).partition(chr(10))[0]}"
+            cause = f"{type(error).__name__}: {str(error).splitlines()[0] if str(error) else ''}"
             raise InputError(f"Model {self.name!r} failed with {cause}") from error
-        shape = (len(inputs.probes), len(self.labels))[: 1 if task == "estimation" else 2]
-        if task == "speeded" and not isinstance(prediction, Walk | Timed):
-            raise InputError(f"Model {self.name!r} must return a cuefit.Walk or a cuefit.Timed.")
-        if task != "speeded" and getattr(prediction, "shape", None) != shape:
-            what = (
-                "estimate per probe"
-                if task == "estimation"
-                else "log probability per probe and label"
-            )
-            raise InputError(
-                f"Model {self.name!r} must return one {what}: an array of shape {shape}, "
-                f"not {getattr(prediction, 'shape', type(prediction).__name__)}."
-            )
+        if wanted := self.response.expects(prediction, len(x.probes), len(self.labels)):
+            found = getattr(prediction, "shape", type(prediction).__name__)
+            raise InputError(f"Model {self.name!r} must return {wanted}, not {found}.")
         return prediction
 
-    def outputs(self, layout: Layout, values: Values, problem: Problem) -> Arrays:
-        """The objective's outputs, with a first axis of conditions. Runs under NumPy or JAX."""
+    def outputs(self, layout: Layout, values: Values, reduced: Reduced) -> Arrays:
+        """The response's outputs, with a first axis of conditions. Runs under NumPy or JAX."""
+        inputs = self.scheduled(layout, values, reduced.inputs)
 
         def one(p: Values, observed: Arrays) -> Arrays:
-            return self.objective.outputs(self.predict(p, problem.inputs), p, observed)
+            return self.response.outputs(self.predict(p, inputs), p, observed)
 
-        xp = namespace(problem.inputs.probes)
+        xp = namespace(inputs.probes)
         if layout.n_levels > 1 and xp is not np:
-            return jax.vmap(one)(layout.for_model(values), problem.observed)
+            return jax.vmap(one)(layout.for_model(values), reduced.observed)
         each = [
-            one(layout.for_model(values, i), {n: a[i] for n, a in problem.observed.items()})
+            one(layout.for_model(values, i), {n: a[i] for n, a in reduced.observed.items()})
             for i in range(layout.n_levels)
         ]
         return {name: xp.stack([outputs[name] for outputs in each]) for name in each[0]}
 
 
-def _resolution(responses: Array) -> float:
-    """The largest power of ten, up to 1, of which every response is a multiple."""
-    for digits in range(12):
-        scaled = responses * 10.0**digits
-        if (abs(scaled - scaled.round()) <= 1e-9 * abs(scaled)).all():
-            break
-    return 10.0**-digits
+def flat(inputs: Inputs) -> Inputs:
+    """For a model's starts: its memories one after another, as the answers are."""
+    return inputs if inputs.probes.ndim == 2 else _merged(inputs)
+
+
+def _each_memory(inputs: Inputs) -> list[Inputs]:
+    return [jax.tree.map(itemgetter(i), inputs) for i in range(len(inputs.probes))]
+
+
+def _merged(stacked: Any) -> Any:
+    """Join the memories' rows. A single number, such as a walk's criterion, is the same in all."""
+
+    def merged(array: Any) -> Any:
+        if array.ndim == 1:
+            return array[0]
+        return array.reshape(array.shape[0] * array.shape[1], *array.shape[2:])
+
+    return jax.tree.map(merged, stacked)

@@ -7,13 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from cuefit.engine.settings import Constraints
 from cuefit.engine.ties import Tie
 from cuefit.errors import InputError
-from cuefit.fitting.settings import ModelSettings
 from cuefit.models.parameters import Direction, Parameter, Shares, Sign
-
-Level = Mapping[str, str]
-"""One condition: the value of each column by which some parameter varies."""
+from cuefit.problems.problem import Level
 
 
 @dataclass(frozen=True)
@@ -54,7 +52,7 @@ def slots_of(
     name: str,
     declared: Parameter,
     members: Mapping[str, Sequence[str]],
-    settings: ModelSettings,
+    settings: Constraints,
     level: Level,
 ) -> list[Slot]:
     """The slots of one declared parameter in one condition. `members` names all of the model's."""
@@ -74,7 +72,7 @@ def slots_of(
 
 
 def _slot(
-    name: str, member: str, declared: Parameter, settings: ModelSettings, known: Iterable[str]
+    name: str, member: str, declared: Parameter, settings: Constraints, known: Iterable[str]
 ) -> Slot:
     fixed, bounds, formula, start = (
         setting_for(given, name, member)

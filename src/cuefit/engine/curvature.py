@@ -6,25 +6,32 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cuefit.engine.batch import Batch
+from cuefit.engine.batch import Batch, Optima
 from cuefit.engine.constraints import Slot
 from cuefit.engine.layout import Layout
 from cuefit.models.parameters import Array
-from cuefit.responses.response import Estimates, Objective
+from cuefit.responses.response import Response
 
 TAIL = 0.025
 _NUDGE = 1e-6
 
 
 class Uncertainty(NamedTuple):
-    """Arrays over cases and the layout's `names`."""
+    """Arrays over problems and the layout's `names`."""
 
     at_bound: Array
     unidentified: Array
     covariance: Array
     """The inverse information; 0 for a parameter that is fixed or that the data leave open."""
     errors: Array
-    """Over the slots: the standard error of each single number in units of its coordinate, or 0."""
+    """This and the rest are over the slots. The standard error in units of the coordinate: 0 for
+    one that does not move, and infinite for one that the data leave open."""
+    slope: Array
+    """Of the value in its own coordinate."""
+    coupled: Array
+    """Whether it is a share or a direction, or a number that the size of those also moves."""
+    alone: Array
+    """Whether its value depends on no other coordinate, so that holding it gives its profile."""
 
 
 class Correction(NamedTuple):
@@ -35,13 +42,13 @@ class Correction(NamedTuple):
     quantile: float = NormalDist().inv_cdf(1 - TAIL)
 
 
-def is_noise(slot: Slot, objective: Objective) -> bool:
-    return isinstance(objective, Estimates) and slot.member == "sigma" and slot.moves
+def is_noise(slot: Slot, response: Response) -> bool:
+    return slot.member == response.noise and slot.moves
 
 
-def correction(n: float, layout: Layout, objective: Objective) -> Correction:
+def correction(n: float, layout: Layout, response: Response) -> Correction:
     """NaN where no trials are left over to estimate the noise from."""
-    noises = sum(is_noise(slot, objective) for slot in layout.slots)
+    noises = sum(is_noise(slot, response) for slot in layout.slots)
     spare = n - (layout.n_parameters - noises)
     if not noises:
         return Correction()
@@ -52,28 +59,36 @@ def correction(n: float, layout: Layout, objective: Objective) -> Correction:
     return Correction(sqrt(n / spare), stdtrit(spare, 1 - TAIL))
 
 
-def allowance(batch: Batch) -> Array:
-    """How far above its least each case's loss may be at the end of a 95% interval."""
-    objective, rises = batch.candidate.objective, []
-    for n in (problem.observed["n"].sum() for problem in batch.problems):
-        inflation, quantile = correction(n, batch.layout, objective)
+def near_an_end(value: Array, se: Array, low: Array, high: Array) -> Array:
+    """Whether the interval of a value with two ends reaches one, so that it has no logit scale."""
+    return np.isfinite(high - low) & (
+        Correction().quantile * se > np.minimum(value - low, high - value)
+    )
+
+
+def allowance(batch: Batch, found: Optima) -> Array:
+    """How far above its least each problem's loss may be at the end of a 95% interval."""
+    rises = []
+    for n in (reduced.observed["n"].sum() for reduced in batch.reduced):
+        inflation, quantile = correction(n, batch.layout, batch.candidate.response)
         square = (inflation * quantile) ** 2
         rises.append(n * np.log1p(square / n) if inflation > 1 else square)  # as in the F test
-    return np.array(rises) / 2 * (_dispersion(batch) if objective.name == "wssd" else 1)
+    return np.array(rises) / 2 * _dispersion(batch, found)
 
 
-def uncertainty(batch: Batch, points: Array) -> Uncertainty:
-    layout, moving = batch.layout, batch.layout.n_moving
+def uncertainty(batch: Batch, found: Optima, held: Array) -> Uncertainty:
+    """`held` marks the slots whose values were chosen, and not estimated."""
+    layout, moving, points = batch.layout, batch.layout.n_moving, found.points
     on_bound = (points <= batch.box[0]) | (points >= batch.box[1])
     on_bound[:, moving:] = False
     if not moving:
-        covariance = np.zeros((*on_bound.shape, len(layout.slots)))
-        return Uncertainty(on_bound, on_bound, covariance, np.zeros(points.shape))
+        covariance, zeros = np.zeros((*points.shape, len(layout.slots))), np.zeros(points.shape)
+        return Uncertainty(on_bound, on_bound, covariance, zeros, zeros, on_bound, on_bound)
     nudges = _NUDGE * np.eye(moving, len(layout.slots))
     around = layout.flatten(batch.decode(points[:, None] + np.r_[nudges, -nudges]))
     slopes = (around[:, :moving] - around[:, moving:]) / (2 * _NUDGE)
     slopes = np.where(abs(slopes) > 1e-8 * abs(around[:, :1]), slopes, 0)
-    information = np.nan_to_num(batch.information, posinf=0, neginf=0)
+    information = np.nan_to_num(found.information, posinf=0, neginf=0)
 
     inside = ~on_bound[:, :moving]
     known = np.where(inside[:, :, None] & inside[:, None, :], information, np.eye(moving))
@@ -81,26 +96,27 @@ def uncertainty(batch: Batch, points: Array) -> Uncertainty:
     # A parameter that ended on its bound is not known to lie there, so it widens the others'.
     # So does one that hardly matters by itself, if it can make up for a change in another.
     left_open, covariance = _inverse(information, slopes, 1e-7)
+    unidentified |= held[:, layout.order]
     sound = ~(left_open | unidentified)
     covariance *= sound[:, :, None] & sound[:, None, :]
-    if batch.candidate.objective.name == "wssd":
-        covariance *= _dispersion(batch)[:, None, None]
-    errors = _coordinate_errors(layout, points, slopes, np.einsum("cii->ci", covariance))
-    return Uncertainty(on_bound[:, layout.order], unidentified, covariance, errors)
+    covariance *= _dispersion(batch, found)[:, None, None]
+    by_slot = _by_slot(layout, points, slopes, np.einsum("cii->ci", covariance))
+    return Uncertainty(on_bound[:, layout.order], unidentified, covariance, *by_slot)
 
 
-def _coordinate_errors(layout: Layout, points: Array, slopes: Array, variances: Array) -> Array:
-    """Infinite for a number that the data leave open. It is 0 where holding the coordinate would
-    not hold a value: for shares and directions, and for a number that their size also moves."""
+def _by_slot(layout: Layout, points: Array, slopes: Array, variances: Array) -> list[Array]:
+    """The last four fields of an `Uncertainty`."""
     moving, grouped = layout.n_moving, np.zeros(len(layout.slots), bool)
     for block in layout.blocks.values():
         grouped[block.index] = block.grouped
     name = np.argsort(layout.order)[:moving]
-    own = abs(slopes[:, range(moving), name])
+    own = slopes[:, range(moving), name]
+    errors = np.where(variances[:, name] > 0, np.sqrt(variances[:, name]) / abs(own), np.inf)
     by_size = abs(np.einsum("ci,cin->cn", (points * grouped)[:, :moving], slopes[..., name]))
-    errors = np.where(variances[:, name] > 0, np.sqrt(variances[:, name]) / own, np.inf)
-    errors = np.where(grouped[:moving] | (by_size > 0.1 * own), 0, errors)
-    return np.pad(errors, [(0, 0), (0, len(grouped) - moving)])
+    coupled = grouped[:moving] | (by_size > 0.1 * abs(own))
+    alone = np.count_nonzero(slopes[..., name], axis=1) == 1
+    still = [(0, 0), (0, len(grouped) - moving)]
+    return [np.pad(each, still) for each in (errors, own, coupled, alone)]
 
 
 def _inverse(information: Array, slopes: Array, least: float) -> tuple[Array, Array]:
@@ -118,17 +134,7 @@ def _inverse(information: Array, slopes: Array, least: float) -> tuple[Array, Ar
     return unidentified, np.swapaxes(scaled, 1, 2) @ scaled
 
 
-def _dispersion(batch: Batch) -> Array:
-    """WSSD per degree of freedom, where that is above 1 (Birge, 1932).
-
-    The weights hold sampling error alone. Many trials make them large, so a model that misses
-    the data would be given the more precision, the more clearly it misses.
-    """
-    factors = []
-    for i, problem in enumerate(batch.problems):
-        outputs, observed = {name: a[i] for name, a in batch.outputs.items()}, problem.observed
-        cells = np.count_nonzero(np.append(observed["share_weight"], observed.get("rt_weight", [])))
-        spare = cells - batch.layout.n_parameters
-        wssd = 2 * batch.candidate.objective.terms(outputs, observed).loss
-        factors.append(wssd / spare if spare > 0 else 1)
-    return np.fmax(factors, 1)
+def _dispersion(batch: Batch, found: Optima) -> Array:
+    dispersion, free = batch.candidate.response.dispersion, batch.layout.n_parameters
+    each = enumerate(batch.reduced)
+    return np.array([dispersion(found.outputs_of(i), one.observed, free) for i, one in each])

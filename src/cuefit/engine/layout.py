@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from cuefit.engine.constraints import Level, Slot, slots_of
+from cuefit.engine.constraints import Slot, slots_of
+from cuefit.engine.settings import Constraints
 from cuefit.errors import InputError
-from cuefit.fitting.settings import ModelSettings
 from cuefit.models.parameters import (
     Array,
     Direction,
@@ -25,6 +25,12 @@ from cuefit.models.parameters import (
     member_names,
     namespace,
 )
+from cuefit.problems.problem import Level
+
+ROOM = 7.0
+"""The least width of a coordinate's search: a factor of a thousand, on a log scale."""
+UNDERFLOW = -690
+"""The logarithm below which a float loses its precision."""
 
 
 class Block:
@@ -58,7 +64,7 @@ class Layout:
         parameters: Mapping[str, Parameter],
         features: Sequence[str],
         labels: Sequence[str],
-        settings: ModelSettings,
+        settings: Constraints,
         levels: Sequence[Level] = ({},),
     ):
         members = {n: member_names(n, d.per, features, labels) for n, d in parameters.items()}
@@ -86,9 +92,7 @@ class Layout:
         self.names = list(distinct)
         """Every slot, in the order declared."""
         plain = settings.fix or settings.bounds or settings.tie
-        self._plain = (
-            Layout(parameters, features, labels, ModelSettings(), levels) if plain else self
-        )
+        self._plain = Layout(parameters, features, labels, Constraints(), levels) if plain else self
 
     @cached_property
     def n_parameters(self) -> int:
@@ -187,7 +191,7 @@ class Layout:
                     declared.log_zero(declared.frame(scales, values)),
                 )
                 for level, member in np.argwhere(
-                    block.free & (logs < -690) & (logs > 0.999 * zero)
+                    block.free & (logs < UNDERFLOW) & (logs > 0.999 * zero)
                 ):
                     found[f"log_{block.slots[level][member].name}"] = float(logs[level, member])
         return found
@@ -197,6 +201,21 @@ class Layout:
         """The place in the vector of each of `names`."""
         position = {slot.name: i for i, slot in enumerate(self.slots)}
         return [position[name] for name in self.names]
+
+    @cached_property
+    def ranges(self) -> Array:
+        """`(2, names)`: the lower and the upper end of each of `names`."""
+        return np.reshape([(self.slots[i].low, self.slots[i].high) for i in self.order], (-1, 2)).T
+
+    @cached_property
+    def varied(self) -> tuple[str, ...]:
+        """The decoded names whose values differ between conditions."""
+        names = [n for n, block in self.blocks.items() if (block.index != block.index[0]).any()]
+        logs = [f"log_{n}" for n in names if isinstance(self.blocks[n].declared, Similarity)]
+        return (*names, *logs)
+
+    def declared(self, slot: Slot) -> Parameter:
+        return self.blocks[self.where[slot.member][0]].declared
 
     def for_model(self, values: Values, level: Any = slice(None)) -> dict[str, Array]:
         """One fit's values as a model takes them: a single number has no axis of members."""
@@ -218,8 +237,9 @@ def _narrowed(
     frame = declared.frame(scales, reference)
     ends = [declared.coordinate(end, frame) for end in np.broadcast_arrays(least, block.high)]
     first, last = np.minimum(*ends), np.maximum(*ends)
-    low = np.where(np.isfinite(first), first, np.minimum(low, last - 7))
-    return low, np.where(np.isfinite(last), last, np.maximum(high, first + (first >= high) * 7))
+    # A bound beyond the search's own limit takes that limit along with it.
+    low, high = np.minimum(low, last - ROOM), np.where(first >= high, first + ROOM, high)
+    return np.where(np.isfinite(first), first, low), np.where(np.isfinite(last), last, high)
 
 
 class _Decoder(dict[str, Array]):

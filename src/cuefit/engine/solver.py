@@ -7,7 +7,7 @@ import jax
 import jax.numpy as jnp
 
 from cuefit.models.parameters import Array, namespace
-from cuefit.responses.response import Terms
+from cuefit.responses.sums import Terms
 
 
 class Quadratic(NamedTuple):

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
+from typing import Any
 
 import jax
 import numpy as np
 import pandas as pd
 
 from cuefit.engine.batch import Batch
-from cuefit.engine.candidate import Case, Problem
 from cuefit.engine.search import spread
 from cuefit.engine.simulation import Simulator
 from cuefit.engine.solve import solve
@@ -19,7 +19,7 @@ from cuefit.fitting.plan import make_plan
 from cuefit.models.catalogue import find_model
 from cuefit.models.model import Model
 from cuefit.models.parameters import Values
-from cuefit.responses.response import Arrays
+from cuefit.responses.sums import Arrays
 
 _ADVICE = {
     jax.errors.TracerArrayConversionError: "Use jax.numpy in place of numpy, or do the work "
@@ -33,27 +33,51 @@ _SHAPES = "If it is for two labels or a set number of features, declare `n_label
 
 
 def check_model(model: Model | str, seed: int = 0) -> None:
-    """Raise an `InputError` that says what to change, unless the model behaves on simulated data.
+    """Test a model on simulated data.
 
     Its predictions must be finite, of the right kind, and blind to padding and to feedback not
     yet seen. Every parameter must matter and have a finite derivative. A fit to its own data must
     reach the generating values' score.
+
+    Parameters
+    ----------
+    model : Model or str
+    seed : int
+        Of the simulated trials and parameters.
+
+    Raises
+    ------
+    InputError
+        It says what to change.
+
+    Examples
+    --------
+    >>> import cuefit
+    >>> cuefit.check_model("regression")
     """
     if not isinstance(model, Model | str):
         raise InputError("That is no model. Decorate the function with @cuefit.model(task=...).")
     declared = find_model(model) if isinstance(model, str) else model
     trials, rng = _trials(declared, seed), np.random.default_rng(seed)
-    simulator = _simulator(model, trials)
+    # A model with a store of exemplars is fitted with all of it, or with the past trials only.
+    memories = ["all", "past"] if declared.memory == "all" else [None]
+    simulator = _simulator(model, trials, memories[0])
+    if simulator.candidate.response.objective != "likelihood":  # which pools the trials
+        memories = memories[:1]
     draws = [simulator.values({}, rng) for _ in range(10)]
+    other = trials.assign(feedback=[*trials["feedback"][:-1], 1.0])
 
     def faults() -> Iterator[str]:
-        for values in draws:
-            for fault in _prediction_faults(simulator, _outputs(simulator, values)):
-                yield f"{fault} This happens at {simulator.named(values)}."
-        yield from _padding_faults(simulator, draws[0])
-        if declared.memory != "none":
-            other = trials.assign(feedback=[*trials["feedback"][:-1], 1.0])
-            yield from _leaks(simulator, _simulator(model, other), draws[0])
+        for memory in memories:
+            each = _simulator(model, trials, memory)
+            for values in draws:
+                for fault in _prediction_faults(each, _outputs(each, values)):
+                    yield f"{fault} This happens at {each.named(values)}."
+            yield from _padding_faults(each, draws[0])
+            if declared.memory != "none":
+                yield from _leaks(each, _simulator(model, other, memory), draws[0])
+        if declared.sees_responses:
+            yield from _foresight(simulator, draws[0])
         yield from _idle_parameters(simulator, draws)
         yield from _fitting_faults(simulator, draws[0], rng)
 
@@ -72,23 +96,34 @@ def _trials(model: Model, seed: int) -> pd.DataFrame:
     return stimuli.iloc[[*rng.permutation(84) % 12, 12]].reset_index(drop=True)
 
 
-def _simulator(model: Model | str, trials: pd.DataFrame) -> Simulator:
-    plan = make_plan(trials, model, features=list(trials.columns[:-1]), feedback="feedback")
-    (design,) = filter(None, plan.designs(plan.candidates[0]))
-    return Simulator(plan.candidates[0], design)
+def _simulator(model: Model | str, trials: pd.DataFrame, memory: str | None) -> Simulator:
+    settled: dict[str, Any] = {
+        "train": "all",
+        "trial_order": "rows",
+        "memory_by": "none",
+        "feature_units": "given",
+    }
+    features = list(trials.columns[:-1])
+    plan = make_plan(
+        trials, model, features=features, feedback="feedback", memory=memory, **settled
+    )
+    candidate = plan.candidates[0]
+    (problem,) = filter(None, plan.problems(candidate))
+    return Simulator(candidate, problem)
 
 
 def _outputs(simulator: Simulator, values: Values) -> Arrays:
     """One row per trial."""
     try:
-        outputs = simulator.outputs(values)
+        outputs = simulator.summary(values)
     except InputError as error:
-        cause = error.__cause__
+        if (cause := error.__cause__) is None and "must return" not in str(error):
+            raise
         advice = next((text for kind, text in _ADVICE.items() if isinstance(cause, kind)), _SHAPES)
         raise InputError(f"{str(error).rstrip('.')}. {advice}") from cause
-    design = simulator.design
-    probes = design.probe[np.argsort(design.rows)]
-    return {n: outputs[n][0, probes] for n in ("estimate", "log_p", "mean_rt") if n in outputs}
+    problem = simulator.problem
+    probes = problem.probe[np.argsort(problem.rows)]
+    return {name: output[0, probes] for name, output in outputs.items()}
 
 
 def _same(first: Arrays, second: Arrays, trials: slice = slice(None)) -> bool:
@@ -97,8 +132,8 @@ def _same(first: Arrays, second: Arrays, trials: slice = slice(None)) -> bool:
 
 def _prediction_faults(simulator: Simulator, outputs: Arrays) -> Iterator[str]:
     if not all(np.isfinite(each).all() for each in outputs.values()):
-        empty = 'With memory="none" there are no exemplars. '
-        empty *= simulator.candidate.model.memory == "none"
+        forgetful = simulator.candidate.model.memory == "none"
+        empty = 'With memory="none" there are no exemplars. ' if forgetful else ""
         yield (
             f"predicts NaN or infinity. {empty}Look for 0/0 or log(0), as when memory is empty or "
             "similarities underflow: work with logarithms, and narrow the `typical` values."
@@ -119,16 +154,16 @@ def _prediction_faults(simulator: Simulator, outputs: Arrays) -> Iterator[str]:
 
 
 def _padding_faults(simulator: Simulator, values: Values) -> Iterator[str]:
-    design, x = simulator.design, simulator.design.inputs
+    problem, x = simulator.problem, simulator.problem.inputs
 
-    def changes(**arrays: np.ndarray) -> bool:
-        other = Simulator(simulator.candidate, replace(design, inputs=x._replace(**arrays)))
+    def changes(**arrays: Any) -> bool:
+        other = Simulator(simulator.candidate, replace(problem, inputs=x._replace(**arrays)))
         return not _same(_outputs(simulator, values), _outputs(other, values))
 
     source = np.where(x.strength > 0, np.arange(len(x.strength)), x.criterion.argmax())
     if changes(**{n: getattr(x, n)[source] for n in ("exemplars", "criterion", "category")}):
         yield "counts exemplars of strength 0, which are padding. Weight each by its strength."
-    if changes(probes=x.probes[np.minimum(np.arange(len(x.probes)), design.probe.max())]):
+    if changes(probes=x.probes[np.minimum(np.arange(len(x.probes)), problem.probe.max())]):
         yield (
             "lets one probe's prediction depend on the probes after it, some of which are "
             "padding. Check the axis of each sum, mean and softmax."
@@ -137,7 +172,7 @@ def _padding_faults(simulator: Simulator, values: Values) -> Iterator[str]:
 
 def _leaks(simulator: Simulator, other: Simulator, values: Values) -> Iterator[str]:
     """`other` differs in the last trial's feedback, whose stimulus occurs nowhere else."""
-    unseen = slice(None if simulator.candidate.model.memory == "past" else -1, None)
+    unseen = slice(None if simulator.candidate.memory == "past" else -1, None)
     if not _same(_outputs(simulator, values), _outputs(other, values), unseen):
         yield (
             "uses feedback that the participant had not yet seen. Take each probe's memory from "
@@ -145,7 +180,19 @@ def _leaks(simulator: Simulator, other: Simulator, values: Values) -> Iterator[s
         )
 
 
+def _foresight(simulator: Simulator, values: Values) -> Iterator[str]:
+    """A response may change the predictions of later trials only."""
+    problem, turn = simulator.problem, len(simulator.problem.rows) // 2
+    response = problem.answers.response + (problem.rows == turn)
+    changed = replace(problem, answers=problem.answers._replace(response=response))
+    other = _outputs(Simulator(simulator.candidate, changed), values)
+    if not _same(_outputs(simulator, values), other, slice(turn + 1)):
+        yield "uses a response before it was given. A trial may read only its own `x.previous`."
+
+
 def _idle_parameters(simulator: Simulator, draws: list[Values]) -> Iterator[str]:
+    if simulator.candidate.model.response:
+        return  # a parameter may shape only the scatter, which the derivatives' check covers
     for name in simulator.candidate.model.parameters:
         own = {name, f"log_{name}"} & draws[0].keys()
         swaps = [
@@ -160,19 +207,22 @@ def _idle_parameters(simulator: Simulator, draws: list[Values]) -> Iterator[str]
 def _fitting_faults(
     simulator: Simulator, values: Values, rng: np.random.Generator
 ) -> Iterator[str]:
-    candidate, design = simulator.candidate, simulator.design
-    objective, case = candidate.objective, Case(design, simulator.draw(values, rng), design.fitted)
+    candidate, response = simulator.candidate, simulator.candidate.response
+    problem = replace(simulator.problem, answers=simulator.draw(values, rng))
+    answered = Simulator(candidate, problem)
     with numerics():
-        observed = objective.observe(design, case.answers, case.fitted)
+        observed = response.observe(problem, problem.fitted)
+        generating = response.terms(answered.outputs(values), observed).loss
+    if not np.isfinite(generating):
+        yield "gives its own simulated responses no finite likelihood. Compare `draw` with it."
     if candidate.model.search != "exact":
-        problem = Problem(simulator.inputs, candidate.scales(case), observed)
-        yield from _derivative_faults(simulator, case, problem)
+        yield from _derivative_faults(answered)
 
     def reaches_generating_score(search: str) -> bool:
-        (fit,) = solve(replace(candidate, model=replace(candidate.model, search=search)), [case])
+        model = replace(candidate.model, search=search)
+        (fit,) = solve(replace(candidate, model=model), [problem])
         with numerics():
-            generating = objective.terms(simulator.outputs(values, case.answers), observed).loss
-            return bool(fit and objective.terms(fit.outputs, observed).loss <= generating + 1e-6)
+            return bool(fit and response.terms(fit.outputs, observed).loss <= generating + 1e-6)
 
     search = candidate.model.search
     quickest_first = ("local", search) if search in ("global", "adaptive") else (search,)
@@ -183,13 +233,11 @@ def _fitting_faults(
         )
 
 
-def _derivative_faults(simulator: Simulator, case: Case, problem: Problem) -> Iterator[str]:
-    layout, information = simulator.layout, []
+def _derivative_faults(simulator: Simulator) -> Iterator[str]:
+    layout, candidate, problem = simulator.layout, simulator.candidate, simulator.problem
     with numerics():
-        batch = Batch(simulator.candidate, [case], [problem])
-        for point in spread(batch, 8)[0]:
-            batch.evaluate(np.zeros(1, int), point[None])
-            information.append(np.diag(batch.information[0]))
+        batch = Batch(candidate, [problem], [candidate.reduced(problem)])
+        information = [np.diag(batch.at(at[None]).information[0]) for at in spread(batch, 8)[0]]
     if not np.isfinite(information).all():
         yield (
             "has a derivative that is NaN or infinite, as a square root or a power has at a "

@@ -6,9 +6,13 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from cuefit.engine.solve import TOO_FEW
 from cuefit.errors import InputError, unknown
+from cuefit.responses.response import ONE_RESPONSE
 
 TIE = 1e-6
+NO_VERDICT = {ONE_RESPONSE, TOO_FEW}
+"""A winner with one of these flags says nothing of the participant's strategy."""
 
 
 class Criterion(NamedTuple):
@@ -35,6 +39,9 @@ CRITERIA = {
 }
 """In order of preference: the first that a table has is its default."""
 
+PENALISED = {"log_likelihood": ("aic", "bic"), "wssd": ("penalised_wssd",)}
+"""The criteria that are made from each score."""
+
 
 def with_penalised_wssd(table: pd.DataFrame) -> pd.DataFrame:
     # WSSD is a deviance of normal summaries, so this is its AIC.
@@ -45,6 +52,15 @@ def criteria(table: pd.DataFrame) -> list[str]:
     """Those that this table of fits has values for, the default first."""
     scored = with_penalised_wssd(table)
     return [name for name in CRITERIA if name in scored and scored[name].notna().any()]
+
+
+def default_criterion(table: pd.DataFrame) -> str:
+    return next(iter(criteria(table)), "bic")
+
+
+def flag_kinds(flags: str) -> list[str]:
+    """A fit's flags without their details."""
+    return [flag.partition(":")[0] for flag in flags.split("; ") if flag]
 
 
 def compare(table: pd.DataFrame, keys: Sequence[str], by: str | None = None) -> pd.DataFrame:
@@ -70,18 +86,42 @@ def compare(table: pd.DataFrame, keys: Sequence[str], by: str | None = None) -> 
     return result.assign(best=result["delta"] <= TIE)
 
 
+def log_ratios(table: pd.DataFrame, keys: Sequence[str], by: str) -> np.ndarray:
+    """Each fit's distance from its group's best, as a log likelihood ratio."""
+    compared = compare(table, keys, by)
+    delta = compared["delta"].to_numpy()
+    if not by.endswith("rmsd"):
+        return delta if by.endswith("log_likelihood") else delta / 2
+    # With normal errors, the log likelihood of n trials is -n log(RMSD) plus a constant.
+    n = table.get(by.replace("rmsd", "n"), table["n"]).to_numpy(float)
+    least = (compared["score"].to_numpy() - delta).clip(1e-300)
+    return n * np.log1p(delta / least)
+
+
+def undecided(compared: pd.DataFrame, keys: Sequence[str], flags: pd.Series) -> pd.Series:
+    """For each fit: whether its group's data are too poor to name a strategy."""
+    poor = flags.map(lambda each: not NO_VERDICT.isdisjoint(flag_kinds(each))).astype(bool)
+    return (poor & compared["best"]).groupby([compared[key] for key in keys]).transform("any")
+
+
 def best(
-    compared: pd.DataFrame, keys: Sequence[str], strategies: Mapping[str, str]
+    compared: pd.DataFrame, keys: Sequence[str], strategies: Mapping[str, str], flags: pd.Series
 ) -> pd.DataFrame:
     """One row per group. Models that tie are all named, joined by " = "."""
-    rows: dict[tuple[str, ...], list[tuple[float, str]]] = {}
-    for *key, delta, model in compared[[*keys, "delta", "model"]].itertuples(index=False):
-        rows.setdefault(tuple(key), []).extend([(delta, model)] if np.isfinite(delta) else [])
+    groups: dict[tuple[str, ...], list[tuple[float, str, str, bool]]] = {}
+    columns = compared["delta"], compared["model"], flags, undecided(compared, keys, flags)
+    for key, *fit in zip(compared[list(keys)].itertuples(index=False), *columns, strict=True):
+        own = groups.setdefault(tuple(key), [])
+        if np.isfinite(fit[0]):
+            own.append(tuple(fit))
     records = []
-    for group, ranked in rows.items():
-        winners = [model for delta, model in ranked if delta <= TIE]
-        margin, runner_up = min((each for each in ranked if each[0] > TIE), default=(np.nan, ""))
-        labels = dict.fromkeys(strategies[model] for model in winners)
+    for key, fits in groups.items():
+        winners = [fit for fit in fits if fit[0] <= TIE]
+        margin, runner_up, *_ = min((fit for fit in fits if fit[0] > TIE), default=(np.nan, ""))
+        models = " = ".join(model for _, model, _, _ in winners)
+        named = dict.fromkeys(strategies[model] for _, model, _, poor in winners if not poor)
+        raised = dict.fromkeys(f for _, _, each, _ in winners for f in each.split("; ") if f)
         tie = len(winners) > 1
-        records.append((*group, " = ".join(winners), " = ".join(labels), tie, runner_up, margin))
-    return pd.DataFrame(records, columns=[*keys, "model", "strategy", "tie", "runner_up", "margin"])
+        records.append((*key, models, " = ".join(named), tie, runner_up, margin, "; ".join(raised)))
+    names = ["model", "strategy", "tie", "runner_up", "margin", "flags"]
+    return pd.DataFrame(records, columns=[*keys, *names])

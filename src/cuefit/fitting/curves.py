@@ -11,29 +11,47 @@ import numpy as np
 import pandas as pd
 
 from cuefit.data.study import Study
-from cuefit.engine.candidate import Candidate, Case
-from cuefit.engine.design import Answers, number_rows, pad
+from cuefit.engine.candidate import Candidate
 from cuefit.errors import InputError
 from cuefit.execution.runtime import numerics, shapes
-from cuefit.fitting.fit import solve_all
+from cuefit.execution.workers import Workers
 from cuefit.fitting.plan import Models, Plan, make_plan
+from cuefit.fitting.solving import Fit, solved
 from cuefit.models.inputs import Inputs
 from cuefit.models.parameters import Array, Values
 from cuefit.options import words
-from cuefit.responses.response import Estimates
+from cuefit.problems.arrays import number_rows, pad
+from cuefit.problems.problem import Answers
+from cuefit.responses.estimates import Estimates
 
 _SIGMA = 0.25
 """It only scales the squares, so that the search takes sums within about 0.0006 as one optimum."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Curves:
+    """Models fitted to a group's learning curves.
+
+    Attributes
+    ----------
+    table : pandas.DataFrame
+        One row per model: `n_points`, `n_parameters`, `sse`, `rmsd`, `flags`.
+    parameters : pandas.DataFrame
+    points : pandas.DataFrame
+        One row per model and point: its `n` trials, and the `observed` and `predicted` error.
+    exclusions : pandas.DataFrame
+    """
+
     table: pd.DataFrame
-    """One row per model: `n_points`, `n_parameters`, `sse`, `rmsd`, `flags`."""
     parameters: pd.DataFrame
     points: pd.DataFrame
-    """One row per model and point: its `n` trials, and the `observed` and `predicted` error."""
     exclusions: pd.DataFrame
+
+    def __repr__(self) -> str:
+        return self.table.to_string(index=False)
+
+    def _repr_html_(self) -> str:
+        return self.table.to_html(index=False)
 
 
 def fit_curves(
@@ -41,11 +59,24 @@ def fit_curves(
 ) -> Curves:
     """Fit each model to the group's error rates by least squares.
 
-    The columns `points`, such as "problem,block", say which point of the curves a trial is in.
     The model goes through every participant's own trials with the same parameters, and its
-    probability of an error is averaged within each point. A trial is an error if its response
-    differs from its feedback, unless the column `error` gives a number from 0 to 1, such as a
-    published rate. The other options are those of `fit`.
+    probability of an error is averaged within each point of the curves.
+
+    Parameters
+    ----------
+    source, models
+        As for `fit`.
+    points : str or list of str
+        The columns that say which point a trial is in, such as "problem,block".
+    error : str, optional
+        A column of error rates from 0 to 1, such as published ones. By default a trial is an
+        error if its response differs from its feedback.
+    **options
+        As for `fit`.
+
+    Returns
+    -------
+    Curves
     """
     plan = make_plan(source, models, **options)
     _check(plan, words(points))
@@ -57,11 +88,9 @@ def fit_curves(
     n = np.bincount(point[rows])
     observed = np.bincount(point[rows], _errors(study, rows, error)) / n
     curves = keys.iloc[rows[first]].assign(n=n, observed=observed)
-    candidates, cases = zip(
-        *(_as_estimation(plan, each, point, observed) for each in plan.candidates), strict=True
-    )
+    fits = [_as_estimation(plan, each, point, observed) for each in plan.candidates]
     table, parameters, predictions = [], [], []
-    for candidate, fit in zip(candidates, solve_all(candidates, [*enumerate(cases)]), strict=True):
+    for candidate, fit in ((each.candidate, each.solution) for each in solved(fits, Workers())):
         if fit:
             name, predicted = candidate.name, fit.outputs["estimate"][0, : len(n)]
             sse = ((predicted - observed) ** 2).sum()
@@ -80,7 +109,7 @@ def fit_curves(
 def _check(plan: Plan, points: tuple[str, ...]) -> None:
     study, settings = plan.study, plan.settings
     for candidate in plan.candidates:
-        if candidate.model.task != "classification" or candidate.model.memory != "past":
+        if candidate.model.task != "classification" or candidate.memory != "past":
             raise InputError(
                 f"Model {candidate.name!r} does not learn categories trial by trial. "
                 "Choose one that does, such as alcove, sustain or gcm+past."
@@ -108,25 +137,23 @@ def _errors(study: Study, rows: Array, column: str | None) -> Array:
     return rates.to_numpy()
 
 
-def _as_estimation(
-    plan: Plan, learner: Candidate, point: Array, observed: Array
-) -> tuple[Candidate, Case]:
+def _as_estimation(plan: Plan, learner: Candidate, point: Array, observed: Array) -> Fit:
     """The curves as one participant's estimates: a probe per point, with its error rate."""
-    designs, n = list(filter(None, plan.designs(learner))), np.bincount(point[point >= 0])
+    problems, n = list(filter(None, plan.problems(learner))), np.bincount(point[point >= 0])
     alike: dict[Hashable, list[Any]] = defaultdict(list)
-    for design in designs:
+    for problem in problems:
         with numerics():
-            inputs = learner.inputs(design)
-        place, label = np.full((2, len(inputs.probes)), -1)
-        place[design.probe] = point[design.rows]
-        label[design.probe] = np.nan_to_num(plan.study.feedback[design.rows])
+            inputs = learner.inputs(problem)
+        place, label = np.full((2, len(problem.inputs.probes)), -1)
+        place[problem.probe] = point[problem.rows]
+        label[problem.probe] = np.nan_to_num(plan.study.feedback[problem.rows])
         alike[shapes(inputs)].append((inputs, place, label))
     stacks = [jax.tree.map(lambda *arrays: np.array(arrays), *each) for each in alike.values()]
 
     def error_rates(p: Values, x: Inputs) -> Array:
         def errors(sequence: tuple[Inputs, Array, Array]) -> Array:
             inputs, place, label = sequence
-            log_p = learner.objective.outputs(learner.predict(p, inputs), p, {})["log_p"]
+            log_p = learner.response.summary(learner.predict(p, inputs), p)["log_p"]
             wrong = -jnp.expm1(log_p[jnp.arange(len(label)), label])
             return jax.ops.segment_sum(wrong, place, len(x.probes))  # which drops -1
 
@@ -137,6 +164,9 @@ def _as_estimation(
         learner.model,
         predict=error_rates,
         task="estimation",
+        response=None,
+        sees_responses=False,
+        parameters={**learner.model.parameters, **learner.response.parameters},
         prepare=lambda x: (stacks, pad(n)),
         search="global",
         start=None,
@@ -145,18 +175,19 @@ def _as_estimation(
     probe = point[point >= 0]
     zeros, every = np.zeros_like(probe), np.ones(len(probe), bool)
     probes = pad(np.zeros((len(n), len(plan.study.features))))
-    design = replace(
-        designs[0],
+    problem = replace(
+        problems[0],
         rows=np.flatnonzero(point >= 0),
         probe=probe,
         stimulus=probe,
         level=zeros,
         old=every,
-        inputs=designs[0].inputs._replace(probes=probes, stores=None),
+        inputs=problems[0].inputs._replace(probes=probes, stores=None),
         answers=Answers(observed[probe], 1 / n[probe]),  # every point weighs the same
         fitted=every,
         tested=~every,
+        memories=1,
     )
     settings = replace(learner.settings, fix={**learner.settings.fix, "sigma": _SIGMA})
-    candidate = replace(learner, model=model, objective=Estimates(), settings=settings)
-    return candidate, Case(design, design.answers, every)
+    candidate = replace(learner, model=model, response=Estimates(), settings=settings)
+    return Fit(0, candidate, problem)

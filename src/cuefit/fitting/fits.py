@@ -28,19 +28,36 @@ class About:
     """Each model, in the order fitted, with its family."""
     memory: str
     """Which rows filled memory, in words."""
+    censored: bool = False
+    """Whether trials that passed the deadline were scored, and not left out."""
+    notes: tuple[str, ...] = ()
+    """Those of the plan."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Fits:
-    """Each participant's fits of each model, as data frames."""
+    """Each participant's fits of each model, as data frames.
+
+    Attributes
+    ----------
+    table : pandas.DataFrame
+        One row per participant and model: `n`, `log_likelihood`, `bic`, ..., `flags`.
+    parameters : pandas.DataFrame
+        Each estimate, with its standard error and 95% interval.
+    predictions : pandas.DataFrame
+        Observed and predicted, per distinct stimulus.
+    folds : pandas.DataFrame
+        The scores of each fold of a cross-validation.
+    exclusions : pandas.DataFrame
+        The trials left out, by participant and reason.
+    best, summary : pandas.DataFrame
+        Each participant's best model; and one row per model.
+    """
 
     table: pd.DataFrame
-    """One row per participant and model: `n`, `log_likelihood`, `bic`, ..., `flags`."""
     parameters: pd.DataFrame
     predictions: pd.DataFrame
-    """Observed and predicted, per distinct stimulus."""
     folds: pd.DataFrame
-    """The scores of each fold of a cross-validation."""
     exclusions: pd.DataFrame
     about: About
     get_plan: Callable[[], Plan]
@@ -58,18 +75,22 @@ class Fits:
     @property
     def criterion(self) -> str:
         """What picks the best model: a held-out score if there is one, else BIC or WSSD."""
-        return next(iter(comparison.criteria(self.table)), "bic")
+        return comparison.default_criterion(self.table)
 
     def compare(self, by: str | None = None) -> pd.DataFrame:
         """Each fit's score, its distance from the participant's best, and AIC and BIC weights."""
         return comparison.compare(self.table, self.about.keys, by)
 
     def best_by(self, criterion: str | None) -> pd.DataFrame:
-        return comparison.best(self.compare(criterion), self.about.keys, self.about.strategies)
+        """As `best`, by another criterion, such as "aic"."""
+        about = self.about
+        return comparison.best(
+            self.compare(criterion), about.keys, about.strategies, self.table["flags"]
+        )
 
     @cached_property
     def best(self) -> pd.DataFrame:
-        """Each participant's best model, its strategy, and its margin over the runner-up."""
+        """Each participant's best model, its strategy, its margin and its flags."""
         return self.best_by(None)
 
     @cached_property
@@ -78,6 +99,7 @@ class Fits:
         fits = self.compare().assign(
             k=self.table["n_parameters"], flagged=self.table["flags"] != ""
         )
+        fits["best"] &= ~comparison.undecided(fits, self.about.keys, self.table["flags"])
         tied = fits.groupby(list(self.about.keys))["best"].transform("sum") > 1
         fits = fits.assign(tied=fits["best"] & tied, best=fits["best"] & ~tied)
         weights = {name: (name, "mean") for name in fits if name.endswith("_weight")}
@@ -101,23 +123,26 @@ class Fits:
         """Each participant's predictions for other stimuli: a table with the features' columns."""
         return forward.predict_stimuli(self.plan, self.parameters, model, stimuli)
 
+    @property
+    def left_out(self) -> pd.DataFrame:
+        """The `exclusions`, less the late trials where the likelihood takes those in."""
+        return self.exclusions[~((self.exclusions["reason"] == LATE) & self.about.censored)]
+
     def notes(self) -> list[str]:
         """What a reader of the summary must know: memory, exclusions and flags."""
         notes = [f"Memory: {self.about.memory}."] if self.about.memory else []
-        excluded = self.exclusions.groupby("reason", sort=False)["n"].sum()
-        if (self.about.task, self.about.objective) == (
-            "speeded",
-            "likelihood",
-        ) and LATE in excluded:
-            notes.append(f"Fitted as censored: {excluded.pop(LATE):,.0f} with {LATE}.")
+        notes += self.about.notes
+        if late := self.exclusions["n"].drop(self.left_out.index).sum():
+            notes.append(f"Fitted as censored: {late:,.0f} with {LATE}.")
+        excluded = self.left_out.groupby("reason", sort=False)["n"].sum()
         if len(excluded):
-            notes.append(
-                "Left out: " + "; ".join(f"{n:,.0f} {why}" for why, n in excluded.items()) + "."
-            )
-        kinds = self.table["flags"].str.split("; ").explode().str.partition(":")[0]
-        counts = kinds[kinds != ""].value_counts()
+            reasons = "; ".join(f"{n:,.0f} {why}" for why, n in excluded.items())
+            notes.append(f"Left out: {reasons}.")
+        counts = self.table["flags"].map(comparison.flag_kinds).explode().value_counts()
         if len(counts):
             notes.append("Flags: " + "; ".join(f"{n} {flag}" for flag, n in counts.items()) + ".")
+        if without := ((self.best["strategy"] == "") & (self.best["model"] != "")).sum():
+            notes.append(f"No strategy is named for {without}: too few trials, or one response.")
         return notes
 
     @property
@@ -125,7 +150,8 @@ class Fits:
         people, groups = self.best["participant"].nunique(), len(self.best)
         by = f" in {groups} fits by {', '.join(self.about.keys[1:])}" if self.about.keys[1:] else ""
         title = comparison.CRITERIA[self.criterion].title
-        return f"{people} participant{'s' * (people != 1)}{by}; best model by {title}"
+        noun = "participant" if people == 1 else "participants"
+        return f"{people} {noun}{by}; best model by {title}"
 
     def __repr__(self) -> str:
         table = self.summary.to_string(float_format="{:.2f}".format)

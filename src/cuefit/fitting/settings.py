@@ -1,30 +1,13 @@
 """What to fit, and how."""
 
 import re
-from dataclasses import dataclass
-from math import isfinite
+from dataclasses import dataclass, replace
 from typing import Any
 
+from cuefit.engine.settings import Constraints
 from cuefit.errors import InputError
-from cuefit.options import Options, one_of, option, pairs, switch, text, whole, words
-
-
-def number(value: Any) -> float:
-    top, _, bottom = str(value).partition("/")
-    if not (float(bottom or 1) and isfinite(float(top) / float(bottom or 1))):
-        raise InputError("a finite number")
-    return float(top) / float(bottom or 1)
-
-
-def interval(value: Any) -> tuple[float, float]:
-    low, high = value.split("..") if isinstance(value, str) else value
-    low, high = (
-        float("-inf" if low in ("", None) else low),
-        float("inf" if high in ("", None) else high),
-    )
-    if not low < high:
-        raise InputError("the lower bound first, and --fix for a single value")
-    return low, high
+from cuefit.models.names import Name
+from cuefit.options import one_of, option, switch, whole, words
 
 
 def _signs(value: Any) -> tuple[int, ...]:
@@ -39,6 +22,13 @@ def _model_names(value: Any) -> tuple[str, ...]:
     return words(re.split(r",(?![^\[]*\])", value) if isinstance(value, str) else value)
 
 
+def _lapse(value: Any) -> bool | float:
+    """Whether the rate is estimated, or the rate to fix."""
+    if not isinstance(value, bool) and not (isinstance(value, float) and 0 < value < 1):
+        raise InputError("true, false, or a rate between 0 and 1")
+    return value
+
+
 def _folds(value: Any) -> str:
     return value if value in ("halves", "items") else str(whole(2)(value))
 
@@ -51,22 +41,9 @@ def _per_model(value: Any) -> dict[str, "ModelSettings"]:
 
 
 @dataclass(frozen=True, kw_only=True)
-class ModelSettings(Options):
+class ModelSettings(Constraints):
     """Parameters and options, for each model that has them."""
 
-    fix: dict[str, float] = option(pairs(number), "NAME=VALUE", "fix a parameter", {}, many=True)
-    bounds: dict[str, tuple[float, float]] = option(
-        pairs(interval), "NAME=LOW..HIGH", "keep a parameter within bounds", {}, many=True
-    )
-    tie: dict[str, str] = option(
-        pairs(text), "NAME=FORMULA", "compute a parameter from others: s_x=exp(-b_x)", {}, many=True
-    )
-    start: dict[str, float] = option(
-        pairs(number), "NAME=VALUE", "add a starting point of your own", {}, many=True
-    )
-    vary: dict[str, str] = option(
-        pairs(text, ":"), "PARAMETER:COLUMN", "one value per level of the column", {}, many=True
-    )
     metric: str | None = option(
         one_of("euclidean", "city-block"),
         "euclidean|city-block",
@@ -88,9 +65,16 @@ class ModelSettings(Options):
     memory: str | None = option(
         one_of("all", "past", "recency"),
         "all|past|recency",
-        "remember all training (default), only earlier trials, or those with decay",
+        "remember earlier trials (default, where there is an order), all training, or with decay",
     )
-    lapse: bool | None = option(switch, "", "give choice models a share of random responses")
+    lapse: bool | float | None = option(
+        _lapse, "", "give choice models a share of random responses"
+    )
+    feature_units: str | None = option(
+        one_of("given", "range", "sd", "trained"),
+        "given|range|sd|trained",
+        "take the features as they are, or divide each by its range, SD or range in training",
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -122,17 +106,26 @@ class Settings(ModelSettings):
         super().__post_init__()
         if self.folds != "halves" or self.repeats or self.split_by != "stimulus":
             object.__setattr__(self, "cross_validate", True)
+        if self.folds == "items" and (self.repeats not in (None, 1) or self.split_by != "stimulus"):
+            raise InputError(
+                "--folds items leaves each stimulus out once. Leave out --repeats and --split-by."
+            )
 
-    def for_model(self, name: str) -> ModelSettings:
+    @property
+    def sections(self) -> list[tuple[str | None, ModelSettings]]:
+        """The general settings, under None, and those for one model, under its name."""
+        return [(None, self), *self.per_model.items()]
+
+    def freed(self) -> "Settings":
+        """Without any fixed value or bound, general or for one model."""
+        sections = {name: replace(each, fix={}, bounds={}) for name, each in self.per_model.items()}
+        return replace(self, fix={}, bounds={}, per_model=sections)
+
+    def for_model(self, name: Name) -> ModelSettings:
         """The general settings, overridden by those of the model's family and then its own."""
         merged = ModelSettings(**{key: getattr(self, key) for key in ModelSettings.names()})
-        for key in (family(name), name):
+        for key in name.known_as:
             merged = (
                 merged.updated(self.per_model[key].given()) if key in self.per_model else merged
             )
         return merged
-
-
-def family(name: str) -> str:
-    """A model's name without its features and variants."""
-    return re.split(r"[\[+]", name)[0]

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+from cuefit.engine.settings import interval, number
 from cuefit.errors import InputError
-from cuefit.fitting.settings import interval, number
 from cuefit.options import Options, option, pairs, positive, text, whole, words
 
 

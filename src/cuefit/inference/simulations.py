@@ -11,22 +11,25 @@ import numpy as np
 import pandas as pd
 
 from cuefit.data import limits
-from cuefit.engine.candidate import Candidate, Case
-from cuefit.engine.design import Answers, Design
-from cuefit.engine.simulation import Simulator, single_trials
-from cuefit.engine.solve import chunks, solve
+from cuefit.engine.candidate import Candidate
+from cuefit.engine.simulation import Simulator
+from cuefit.engine.solve import chunks
 from cuefit.errors import InputError, unknown
 from cuefit.execution.checkpoints import Folder
 from cuefit.execution.workers import Progress, Workers
 from cuefit.fitting import comparison
-from cuefit.fitting.fit import cases_of, entry_of
 from cuefit.fitting.fits import Fits
 from cuefit.fitting.plan import Plan
 from cuefit.fitting.settings import Settings
-from cuefit.fitting.tabulate import Entry, fit_row, parameter_rows
+from cuefit.fitting.simulate import answerable
+from cuefit.fitting.solving import Fit, solved, with_folds
+from cuefit.fitting.tabulate import COLUMNS, fit_row, parameter_rows
 from cuefit.inference.recovery import Recovery
 from cuefit.inference.settings import RecoverySettings
-from cuefit.inference.sources import Source, answerable, sound_estimates, sources
+from cuefit.inference.sources import Source, sound_estimates, sources
+from cuefit.problems.arrays import whole_counts
+from cuefit.problems.problem import Answers, Problem
+from cuefit.tables import beside
 
 MOST_FITS = 5_000_000
 Rows = list[dict[str, Any]]
@@ -43,8 +46,8 @@ class _Person(NamedTuple):
     """One group's design, and the data sets to simulate on it."""
 
     group: int
-    designs: dict[str, Design]
-    """By the kind of memory. They have the same trials in the same order."""
+    problems: dict[Any, Problem]
+    """By the candidates' `kind`. They have the same trials in the same order."""
     known: dict[str, float]
     numbers: list[int]
 
@@ -76,7 +79,9 @@ def recover(
     settings = RecoverySettings.of(options)
     if parameters is None and isinstance(source, Fits):
         parameters = sound_estimates(source)
-    plan = source.plan if isinstance(source, Fits) else answerable(source)
+    plan = source.plan if isinstance(source, Fits) else source
+    if np.isnan(plan.study.response).all():
+        plan = answerable(plan)
     seed = plan.settings.seed if settings.seed is None else settings.seed
     if settings.criterion and settings.criterion not in _criteria(plan):
         raise unknown("criterion", settings.criterion, _criteria(plan), "these fits")
@@ -96,14 +101,14 @@ def recover(
 def _criteria(plan: Plan) -> list[str]:
     """Those that the refits will have, so that a wrong one is refused before any is waited for."""
     candidate = plan.candidates[0]
-    scores = ["log_likelihood", "bic", "aic"] + ["rmsd"] * (candidate.model.task == "estimation")
-    scores = ["wssd", "penalised_wssd"] if candidate.objective.name == "wssd" else scores
-    designs = list(filter(None, plan.designs(candidate)))
+    scores = list(candidate.response.score_names)
+    scores += [name for score in scores for name in comparison.PENALISED.get(score, ())]
+    problems = list(filter(None, plan.problems(candidate)))
     sets = {
         "": True,
         "cv_": plan.settings.cross_validate,
-        "test_": any(design.tested.any() for design in designs),
-        "new_": any((design.tested & ~design.old).any() for design in designs),
+        "test_": any(problem.tested.any() for problem in problems),
+        "new_": any((problem.tested & ~problem.old).any() for problem in problems),
     }
     names = {prefix + score for prefix in sets if sets[prefix] for score in scores}
     return [name for name in comparison.CRITERIA if name in names]
@@ -127,21 +132,20 @@ def _check_size(plan: Plan, settings: RecoverySettings) -> None:
 def _tasks(
     plan: Plan, generators: Sequence[Source], settings: RecoverySettings, seed: int
 ) -> Iterator[_Task]:
-    designs: dict[str, Any] = {c.model.memory: plan.designs(c) for c in plan.candidates}
-    largest = designs[next(kind for kind in ("past", "all", "none") if kind in designs)]
+    problems: dict[Any, Any] = {each.kind: plan.problems(each) for each in plan.candidates}
+    largest = problems[max(problems, key=lambda kind: ("none", "all", "past").index(kind[0]))]
     for length in settings.lengths:
         for position, source in enumerate(generators):
             # Shuffled, so that fewer data sets than participants are a fair sample of them.
             turns = np.random.default_rng(seed).permutation(list(source.known))
             group = np.resize(turns, _count(settings, length))
             numbers = np.argsort(group, kind="stable")  # a task then carries few designs
-            cases = [Case(d := largest[g], d.answers, d.fitted) for g in group[numbers]]
-            for chunk in chunks(cases):
+            for chunk in chunks([largest[g] for g in group[numbers]]):
                 own = defaultdict(list)
                 for number in numbers[chunk].tolist():
                     own[int(group[number])].append(number + 1)
                 people = [
-                    _Person(g, {kind: d[g] for kind, d in designs.items()}, source.known[g], each)
+                    _Person(g, {kind: d[g] for kind, d in problems.items()}, source.known[g], each)
                     for g, each in own.items()
                 ]
                 yield _Task(position, length, people)
@@ -149,35 +153,35 @@ def _tasks(
 
 class _Dataset(NamedTuple):
     keys: dict[str, Any]
-    designs: dict[str, Design]
+    problems: dict[Any, Problem]
     answers: Answers
     true: dict[str, float]
 
 
-def _lengthened(design: Design, length: float, group: int, timed: bool) -> Design:
+def _lengthened(problem: Problem, length: float, group: int, timed: bool) -> Problem:
     """With `length` times the answers, in the same proportions. The training stays as it is."""
     # A model of RTs decides for itself which trials pass the deadline.
-    count = length * (design.answers.count + (design.answers.timed_out if timed else 0))
+    count = length * (problem.answers.count + (problem.answers.timed_out if timed else 0))
     # Rounding runs over the stimuli in random order. In their own order, every second stimulus of
     # a factorial design would have the same value of the last cue.
-    turn = np.random.default_rng(group).permutation(design.stimulus.max() + 1)
-    order = np.argsort(turn[design.stimulus], kind="stable")
-    count[order] = np.diff(np.r_[0, count[order].cumsum().round()])
-    answers = design.answers._replace(count=count, timed_out=np.zeros_like(count))
-    return single_trials(replace(design, answers=answers))
+    turn = np.random.default_rng(group).permutation(problem.stimulus.max() + 1)
+    order = np.argsort(turn[problem.stimulus], kind="stable")
+    count[order] = whole_counts(count[order])
+    answers = problem.answers._replace(count=count, timed_out=np.zeros_like(count))
+    return replace(problem, answers=answers).single_trials()
 
 
 def _simulated(common: _Common, task: _Task) -> Iterator[_Dataset]:
     generator = common.generators[task.generating]
-    timed = generator.model.task == "speeded"
+    timed = generator.response.task == "speeded"
     for person in task.people:
-        designs = {
+        problems = {
             kind: _lengthened(d, task.length, person.group, timed)
-            for kind, d in person.designs.items()
+            for kind, d in person.problems.items()
         }
-        design = designs[generator.model.memory]
-        simulator = Simulator(generator, design)
-        trials = int(design.answers.count.sum())
+        problem = problems[generator.kind]
+        simulator = Simulator(generator, problem)
+        trials = int(problem.answers.count.sum())
         keys = {"generating": generator.name, "length": task.length, "trials": trials}
         draws = any(slot.free and slot.name not in person.known for slot in simulator.layout.slots)
         given = None if draws else simulator.values(person.known)
@@ -186,22 +190,17 @@ def _simulated(common: _Common, task: _Task) -> Iterator[_Dataset]:
             rng = np.random.default_rng([common.seed, crc32(generator.name.encode()), number])
             values = simulator.values(person.known, rng) if given is None else given
             own = keys | {"dataset": number, "group": person.group}
-            yield _Dataset(own, designs, simulator.draw(values, rng), simulator.named(values))
+            yield _Dataset(own, problems, simulator.draw(values, rng), simulator.named(values))
 
 
 def _refitted(
     candidate: Candidate, datasets: Sequence[_Dataset], settings: Settings, intervals: bool
-) -> list[Entry]:
-    designs = [each.designs[candidate.model.memory] for each in datasets]
-    cases = [
-        cases_of(design, each.answers, settings, predict=False, intervals=intervals)
-        for design, each in zip(designs, datasets, strict=True)
-    ]
-    solutions = iter(solve(candidate, [case for own in cases for case in own.values()]))
-    return [
-        entry_of(0, candidate, design, {part: next(solutions) for part in own})
-        for design, own in zip(designs, cases, strict=True)
-    ]
+) -> list[Fit]:
+    wanted: dict[str, Any] = {"keep_outputs": False, "intervals": intervals}
+    problems = (
+        replace(each.problems[candidate.kind], answers=each.answers, **wanted) for each in datasets
+    )
+    return solved([with_folds(Fit(0, candidate, problem), settings) for problem in problems])
 
 
 def _run(common: _Common, task: _Task) -> tuple[Rows, Rows]:
@@ -212,25 +211,25 @@ def _run(common: _Common, task: _Task) -> tuple[Rows, Rows]:
         candidate = common.candidates[position]
         own = position == task.generating and task.length == 1
         refitted = _refitted(candidate, datasets, common.settings, intervals=own)
-        for each, entry in zip(datasets, refitted, strict=True):
-            fits.append(each.keys | {"model": candidate.name} | _BLANK | fit_row(entry))
+        for each, fit in zip(datasets, refitted, strict=True):
+            fits.append(
+                each.keys
+                | {"model": candidate.name}
+                | dict.fromkeys(COLUMNS, np.nan)
+                | fit_row(fit)
+            )
             if own:
-                estimates += _estimates(each, entry)
+                estimates += _estimates(each, fit)
     return fits, estimates
 
 
-_BLANK = dict.fromkeys(
-    ("n", "n_parameters", "log_likelihood", "aic", "bic", "rmsd", "wssd"), np.nan
-)
-
-
-def _estimates(dataset: _Dataset, entry: Entry) -> Rows:
-    layout = entry.candidate.layout(entry.design.levels if entry.design else ())
+def _estimates(dataset: _Dataset, fit: Fit) -> Rows:
+    layout = fit.candidate.layout(fit.problem.levels if fit.problem else ())
     free = {slot.name for slot in layout.slots if slot.fixed is None}
     keys = {name: dataset.keys[name] for name in ("generating", "dataset", "group")}
     return [
         keys | {"parameter": name, "true": dataset.true[name], "estimate": row.pop("value")} | row
-        for row in parameter_rows(entry)
+        for row in parameter_rows(fit)
         if (name := row["parameter"]) in free
     ]
 
@@ -251,6 +250,7 @@ def _joined(rows: Rows, plan: Plan) -> pd.DataFrame:
     )
     table = pd.DataFrame(rows)
     place, group = list(table).index("group"), table.pop("group")
-    for i, (name, column) in enumerate(plan.study.groups.items(), place):
-        table.insert(i, f"{name}{'_' * (name in table)}", column.to_numpy()[group])
+    keys = {name: column.to_numpy()[group] for name, column in plan.study.groups.items()}
+    for i, (name, column) in enumerate(beside(keys, {}, table.columns).items(), place):
+        table.insert(i, name, column)
     return table

@@ -11,7 +11,7 @@ from cuefit.engine.candidate import Candidate
 from cuefit.engine.constraints import Slot, matches, setting_for
 from cuefit.errors import InputError, unknown
 from cuefit.fitting.fits import Fits
-from cuefit.fitting.forward import repeated
+from cuefit.fitting.forward import by_group
 from cuefit.fitting.plan import Plan
 
 Ranges = Mapping[str, tuple[float, float]]
@@ -26,13 +26,6 @@ class Source(NamedTuple):
     """The groups whose designs it answers, each with the parameters that are not drawn."""
 
 
-def answerable(plan: Plan) -> Plan:
-    """The plan itself or, if nobody has answered yet, one in which every trial is to be."""
-    if not np.isnan(plan.study.response).all():
-        return plan
-    return replace(plan, study=repeated(plan.study, 1))
-
-
 def sound_estimates(fits: Fits) -> pd.DataFrame:
     """The parameters of the fits that have a finite score."""
     score = fits.table["log_likelihood"].fillna(fits.table["wssd"]).astype(float)
@@ -42,7 +35,7 @@ def sound_estimates(fits: Fits) -> pd.DataFrame:
 def sources(plan: Plan, parameters: pd.DataFrame | None, ranges: Ranges) -> list[Source]:
     found, names = [], set()
     for candidate in plan.candidates:
-        layouts = {candidate.layout(d.levels) for d in plan.designs(candidate) if d}
+        layouts = {candidate.layout(d.levels) for d in plan.problems(candidate) if d}
         slots = {slot for layout in layouts for slot in layout.slots}
         names |= {name for slot in slots for name in (slot.name, slot.member)}
         generator = _within(candidate, slots, ranges)
@@ -75,8 +68,7 @@ def _given(settings: Mapping[str, Any], slot: Slot) -> Any:
 
 
 def _check(candidate: Candidate, slot: Slot, *values: float) -> None:
-    layout = candidate.layout([{}])
-    declared = layout.blocks[layout.where[slot.member][0]].declared
+    declared = candidate.layout([{}]).declared(slot)
     for value in values:
         if not declared.low - 1e-9 <= value <= declared.high + 1e-9:
             raise InputError(
@@ -89,9 +81,9 @@ def _known(
     plan: Plan, parameters: pd.DataFrame | None, candidate: Candidate, ranges: Ranges
 ) -> dict[int, dict[str, float]]:
     layouts = {
-        group: candidate.layout(design.levels)
-        for group, design in enumerate(plan.designs(candidate))
-        if design and (design.answers.count * design.fitted).any()
+        group: candidate.layout(problem.levels)
+        for group, problem in enumerate(plan.problems(candidate))
+        if problem and (problem.answers.count * problem.fitted).any()
     }
     if not layouts:
         raise InputError("This design has no trials to answer.")
@@ -101,15 +93,11 @@ def _known(
     needed = [*keys, "model", "parameter", "value"]
     if not set(needed) <= set(parameters.columns):
         raise InputError(f"The table of parameters needs the columns {', '.join(needed)}.")
-    rows = parameters.loc[parameters["model"] == candidate.name, [*keys, "parameter", "value"]]
-    named: dict[tuple[str, ...], dict[str, float]] = {}
-    for *key, name, value in rows.itertuples(index=False):
-        named.setdefault(tuple(map(str, key)), {})[name] = value
-    groups = list(plan.study.groups.itertuples(index=False, name=None))
+    named = by_group(plan, parameters, candidate.name)
     known = {
-        group: _kept(candidate, layout.slots, named.get(groups[group], {}), ranges)
+        group: _kept(candidate, layout.slots, named.get(group, {}), ranges)
         for group, layout in layouts.items()
-        if groups[group] in named or not any(slot.free for slot in layout.slots)
+        if group in named or not any(slot.free for slot in layout.slots)
     }
     if not known:
         raise InputError(f"Model {candidate.name!r} has no fit to simulate from. Fit it first.")

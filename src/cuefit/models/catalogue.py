@@ -1,7 +1,6 @@
 """Models by name, with their variants: `gcm+recency`, `bound-1d[size]+lapse`."""
 
-import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from inspect import signature
 from itertools import combinations
@@ -23,18 +22,20 @@ from cuefit.models import (
     rules,
 )
 from cuefit.models.model import Model
-from cuefit.models.parameters import Parameter, Range
+from cuefit.models.names import Name
+from cuefit.models.parameters import Range
 
-Entry = Model | Callable[..., Model]
+Maker = Model | Callable[..., Model]
 """A model, or a function that makes one from options such as `metric`."""
 
-BUILT_IN: Sequence[Entry] = (
+BUILT_IN: Sequence[Maker] = (
     rules.mapping,
     exemplar_estimation.exemplar,
     exemplar_estimation.exemplar_simple,
     rules.regression,
     rules.unit_weight,
     rules.mean,
+    guessing.constant,
     exemplar_estimation.rulex_j,
     rules.quickest,
     exemplar_classification.gcm,
@@ -57,25 +58,33 @@ BUILT_IN: Sequence[Entry] = (
 )
 
 STANDARD = {
-    "estimation": "mapping exemplar exemplar-simple regression unit-weight mean",
+    "estimation": "mapping exemplar exemplar-simple regression unit-weight mean constant",
     "classification": "gcm prototype bound-1d bound-conjunctive bound-linear bound-quadratic "
     "bound-optimal guessing biased-guessing",
     "speeded": "exemplar-rw prototype-rw bound-distance bound-rw",
 }
 
-LAPSE = Range(0, 1, typical=(0.005, 0.2))
 DECAY = Range(0, typical=(0, 0.2), limits=(0, 5))
 VARIANTS = ("recency", "past", "lapse")
 
-_NAME = re.compile(r"([^\[+]*)(?:\[(.*)\])?((?:\+[^+]*)*)")
 
-
-def _default(entry: Entry) -> Model:
+def _default(entry: Maker) -> Model:
     return entry if isinstance(entry, Model) else entry()
 
 
 def list_models(own: Iterable[Model] = ()) -> pd.DataFrame:
-    """Every model: its task, its parameters, what it says, and its source."""
+    """List the models.
+
+    Parameters
+    ----------
+    own : iterable of Model
+        Models of your own, to list after the built-in ones.
+
+    Returns
+    -------
+    pandas.DataFrame
+        One row per model: its task, strategy and parameters, what it says, and its source.
+    """
 
     def row(model: Model) -> tuple[str, ...]:
         names = [
@@ -88,58 +97,90 @@ def list_models(own: Iterable[Model] = ()) -> pd.DataFrame:
     return pd.DataFrame([row(_default(each)) for each in _entries(own).values()], columns=columns)
 
 
-def _entries(own: Iterable[Model]) -> dict[str, Entry]:
+def _entries(own: Iterable[Model]) -> dict[str, Maker]:
     return {_default(entry).name: entry for entry in (*BUILT_IN, *own)}
 
 
 def find_model(name: str, own: Iterable[Model] = (), **options: Any) -> Model:
-    """The model of this name. Options that it does not take are passed over."""
-    entries, parts = _entries(own), _NAME.fullmatch(name.strip())
-    base, features, suffix = parts.groups() if parts else (name, None, "")
-    entry = {key.casefold(): each for key, each in entries.items()}.get(base.casefold())
-    if entry is None:
-        raise unknown("model", base, entries)
+    """Look a model up by its name.
+
+    Parameters
+    ----------
+    name : str
+        In any letter case, perhaps with features and variants: "gcm[size,angle]+recency".
+    own : iterable of Model
+        Models of your own, which the name may refer to.
+    **options
+        Such as `metric`. Those that this model does not take are passed over.
+
+    Returns
+    -------
+    Model
+
+    Examples
+    --------
+    >>> import cuefit
+    >>> cuefit.find_model("gcm+recency")
+    Model('gcm+recency', classification, parameters: c, w, gamma, bias, decay)
+    """
+    return made(spelt(name, own), own, options)
+
+
+def spelt(text: str, own: Iterable[Model]) -> Name:
+    """The parts of a name, with its family in the catalogue's own letter case."""
+    name, families = Name.parse(text), list(_entries(own))
+    for family in reversed(families):
+        if family.casefold() == name.family.casefold():
+            return name._replace(family=family)
+    raise unknown("model", name.family, families)
+
+
+def made(name: Name, own: Iterable[Model], options: dict[str, Any]) -> Model:
+    entry = _entries(own)[name.family]
     takes = {} if isinstance(entry, Model) else signature(entry).parameters
     switches = [key for key, each in takes.items() if each.default is False]
-    variants = suffix.casefold().split("+")[1:]
-    for variant in set(variants) - {*VARIANTS, *switches}:
-        raise unknown("variant", variant, (*VARIANTS, *switches), repr(name))
-    options |= dict.fromkeys(set(variants) & set(switches), True)
-    given = {key: options[key] for key in takes if options.get(key) is not None}
-    found = entry if isinstance(entry, Model) else entry(**given)
-    title = found.name + (f"[{features}]" if features else "") + suffix.casefold()
-    for variant in VARIANTS:
-        if variant in variants and not allows(found, variant):
+    for variant in set(name.variants) - {*VARIANTS, *switches}:
+        raise unknown("variant", variant, (*VARIANTS, *switches), repr(str(name)))
+    options = options | dict.fromkeys(name.variants, True)
+    values = {key: options.get(key) or each.default for key, each in takes.items()}
+    found = entry
+    if not isinstance(found, Model):
+        taken = {key: value for key, value in values.items() if key not in switches}
+        found = replace(found(**values), options=taken)
+    for variant in (variant for variant in VARIANTS if variant in name.variants):
+        if not allows(found, variant):
             raise InputError(f"Model {found.name!r} has no variant +{variant}.")
-        found = vary(found, variant) if variant in variants else found
-    used = tuple(each.strip() for each in features.split(",")) if features else found.features
-    if used and len({each.casefold() for each in used}) < len(used):
-        raise InputError(f"Model {name!r} names a feature twice.")
-    return replace(found, name=title, features=used)
+        found = with_variant(found, variant)
+    return replace(found, name=str(name), features=name.features or found.features)
 
 
 def allows(model: Model, variant: str) -> bool:
     if variant == "lapse":
-        return model.task != "estimation" and model.strategy != "guessing"
+        return model.task != "estimation" and model.strategy != "guessing" and not model.response
     if variant == "past":
         return model.memory != "none"
-    return model.memory == "all" and model.strategy in ("exemplar", "blend")
+    return model.memory != "none" and not model.learns and model.strategy in ("exemplar", "blend")
 
 
-def vary(model: Model, variant: str) -> Model:
-    """The model with a lapse rate, or with past-only memory that may decay."""
-    if not allows(model, variant):
+def with_variant(model: Model, variant: str) -> Model:
+    """The model with lapses, or with past-only memory that may decay, if it allows that."""
+    if not allows(model, variant) or variant in model.variants:
         return model
-    added: Mapping[str, Parameter] = {"lapse": {"lapse": LAPSE}, "recency": {"decay": DECAY}}.get(
-        variant, {}
-    )
+    nests = [nested._replace(model=with_variant(nested.model, variant)) for nested in model.nests]
+    if variant == "lapse":  # its response adds the parameter
+        return replace(model, variants=model.variants | {variant}, nests=nests)
+    if model.learns:
+        return model
+    model = replace(model, variants=model.variants | {variant, "past"}, nests=nests, memory="past")
+    if variant == "past":
+        return model
+    if "decay" in model.parameters:
+        raise InputError(f"+recency adds the parameter 'decay'. Rename it in model {model.name!r}.")
     return replace(
         model,
-        parameters={**model.parameters, **added},
-        memory=model.memory if variant == "lapse" else "past",
-        search="global" if added else model.search,
-        special_cases=[*model.special_cases, *({name: 0.0} for name in added)],
-        nests=[nested._replace(model=vary(nested.model, variant)) for nested in model.nests],
+        parameters={**model.parameters, "decay": DECAY},
+        special_cases=[*model.special_cases, {"decay": 0.0}],
+        search="global",
     )
 
 
@@ -150,8 +191,7 @@ def for_features(model: Model, features: Sequence[str]) -> list[Model]:
     names_its_feature = model.n_features == 1 and model.strategy == "rule"
     if model.n_features >= len(features) and not names_its_feature:
         return [model]
-    base, plus, variants = model.name.partition("+")
     return [
-        replace(model, name=f"{base}[{','.join(used)}]{plus}{variants}", features=used)
+        replace(model, name=str(model.parts._replace(features=used)), features=used)
         for used in combinations(features, model.n_features)
     ]

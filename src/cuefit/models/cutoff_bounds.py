@@ -12,6 +12,12 @@ from cuefit.models.linear_bounds import BOUND, line_starts, near_steps
 from cuefit.models.model import Nested, model
 from cuefit.models.parameters import Array, Per, Range, Scales, Sign, Values
 
+ASHBY_GOTT = (
+    "Ashby, F. G., & Gott, R. E. (1988). Decision rules in the perception and categorization of "
+    "multidimensional stimuli. Journal of Experimental Psychology: Learning, Memory, and "
+    "Cognition, 14, 33-53."
+)
+
 _RULE = {**BOUND, "task": "classification", "strategy": "rule"}
 
 
@@ -44,16 +50,27 @@ def _cutoff_starts(x: Inputs, seen: Seen) -> Sequence[Values]:
     ]
 
 
+def _past_cutoffs(p: Values, x: Inputs) -> Array:
+    """`(probes, features)`: how far each probe lies on the chosen side of each cutoff."""
+    return p["side"] * (x.probes - p["cutoff"])
+
+
+def _within_corner(p: Values, x: Inputs) -> Array:
+    return _past_cutoffs(p, x).min(-1)
+
+
 @model(
     parameters={"cutoff": _cutoff(), "side": Sign(), "noise": NOISE},
     n_features=1,
+    unit_free=True,
+    bound=_within_corner,
     start=_cutoff_starts,
     search="local",
     **_RULE,
 )
 def bound_1d(p: Values, x: Inputs) -> Array:
     """A cutoff on one feature. The first label lies above it if `side` is +1."""
-    return probit(p["side"] * (x.probes[:, 0] - p["cutoff"]) / p["noise"])
+    return probit(_past_cutoffs(p, x)[:, 0] / p["noise"])
 
 
 def _beyond(x: Inputs, p: Values) -> Array:
@@ -76,6 +93,8 @@ def _open_interval(p: Values, x: Inputs) -> Values:
         "noise": NOISE,
     },
     n_features=1,
+    unit_free=True,
+    bound=lambda p, x: np.minimum(x.probes - p["lower"], p["upper"] - x.probes)[:, 0],
     nests=[Nested(bound_1d, _open_interval)],
     **_RULE,
 )
@@ -166,13 +185,15 @@ def _one_cutoff(axis: int, side: float = 1.0, region: float = 1.0, edge: bool = 
         "noise": NOISE,
     },
     n_features=2,
+    unit_free=False,
+    bound=_within_corner,
     start=_corner_starts,
     search="local",
     nests=[
         *map(_one_cutoff, (0, 1)),
         *(_one_cutoff(*each, edge=True) for each in product((0, 1), (1.0, -1.0), (1.0, -1.0))),
     ],
-    **{**_RULE, "source": "Ashby & Gott (1988)"},
+    **{**_RULE, "references": [ASHBY_GOTT]},
 )
 def bound_conjunctive(p: Values, x: Inputs) -> Array:
     """A cutoff on each of two features, both of which must be met.

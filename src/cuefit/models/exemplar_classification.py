@@ -10,11 +10,20 @@ from cuefit.models.choice import log_odds, luce, safe_log
 from cuefit.models.guessing import BIAS
 from cuefit.models.inputs import Inputs
 from cuefit.models.model import Model, model
+from cuefit.models.papers import NOSOFSKY_STANTON
 from cuefit.models.parameters import Array, Parameter, Range, Scales, Values, namespace
 from cuefit.models.similarity import Space, log_summed_similarity
 from cuefit.models.walk import WALK, Walk
 
-NOSOFSKY = "Nosofsky & Stanton (2005)"
+NOSOFSKY_1986 = (
+    "Nosofsky, R. M. (1986). Attention, similarity, and the identification-categorization "
+    "relationship. Journal of Experimental Psychology: General, 115, 39-57."
+)
+NOSOFSKY_PALMERI = (
+    "Nosofsky, R. M., & Palmeri, T. J. (1997). An exemplar-based random walk model of speeded "
+    "classification. Psychological Review, 104, 266-300."
+)
+
 GAMMA = Range(0, typical=(0.05, 20), log=True, limits=(1e-3, 100))
 
 
@@ -57,7 +66,7 @@ def gcm(metric: str = "euclidean", kernel: str = "exponential") -> Model:
         special_cases=[{"gamma": 1.0}],
         search="adaptive",
         strategy="exemplar",
-        source=NOSOFSKY,
+        references=[NOSOFSKY_1986, NOSOFSKY_STANTON],
     )
     def gcm(p: Values, x: Inputs) -> Array:
         """The generalized context model: summed similarity to each category's exemplars.
@@ -91,7 +100,7 @@ def exemplar_rw(
         n_labels=2,
         search="adaptive",
         strategy="exemplar",
-        source=NOSOFSKY,
+        references=[NOSOFSKY_PALMERI, NOSOFSKY_STANTON],
     )
     def exemplar_rw(p: Values, x: Inputs) -> Walk:
         """Retrieved exemplars drive a random walk.

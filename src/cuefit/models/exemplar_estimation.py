@@ -8,9 +8,20 @@ import numpy as np
 
 from cuefit.models.inputs import Inputs, Seen
 from cuefit.models.model import Nested, model
+from cuefit.models.papers import HELVERSEN_2009
 from cuefit.models.parameters import Array, Range, Similarity, Values
-from cuefit.models.rules import HELVERSEN, LINEAR, regression, weighted_regression
+from cuefit.models.rules import LINEAR, regression, weighted_regression
 from cuefit.models.similarity import weighted_criterion
+
+BROEDER = (
+    "Bröder, A., Gräf, M., & Kieslich, P. J. (2017). Measuring the relative contributions of "
+    "rule-based and exemplar-based processes in judgment: Validation of a simple model. Judgment "
+    "and Decision Making."
+)
+
+STEEPEST = 2
+"""A blend's rule is no longer a strategy if it alone would vary this many times as much as the
+responses do."""
 
 _PER_CUE = Similarity(per="feature", unit=lambda scales, p: scales.spread)
 
@@ -28,7 +39,7 @@ exemplar_simple = model(
     parameters={"s": Similarity(unit=lambda scales, p: scales.spread.mean(-1, keepdims=True))},
     search="adaptive",
     strategy="exemplar",
-    source=HELVERSEN,
+    references=[HELVERSEN_2009],
 )(_estimate)
 
 exemplar = model(
@@ -39,7 +50,7 @@ exemplar = model(
     nests=[Nested(exemplar_simple, lambda p, x: p)],
     search="adaptive",
     strategy="exemplar",
-    source=HELVERSEN,
+    references=[HELVERSEN_2009],
 )(_estimate)
 
 
@@ -62,6 +73,24 @@ def _blends(x: Inputs, seen: Seen) -> Sequence[Values]:
     }
     spread = np.ptp(x.probes, axis=0) + (np.ptp(x.probes, axis=0) == 0)
     return [{**part, "s": np.exp(-rate / spread)} for part in (rule, weak) for rate in (2, 10, 60)]
+
+
+def _steep_rule(p: Values, x: Inputs, seen: Seen, predicted: Values) -> Values:
+    """Choose `alpha` as the rule's share of the variation, if the rule has grown absurdly steep.
+
+    With broad similarities the exemplars give everything the same estimate. Only `alpha * b`
+    then matters, and a pure rule user fits as well with `alpha` near 0 as with 1.
+    """
+
+    def spread(estimates: Array) -> float:
+        return np.sqrt(np.cov(estimates, aweights=seen.n, ddof=0))
+
+    rule = x.probes @ p["b"]
+    if spread(rule) <= STEEPEST * spread(seen.mean):
+        return {}
+    by_rule = p["alpha"] * spread(rule)
+    by_memory = spread(predicted["estimate"] - p["alpha"] * rule)
+    return {"alpha": by_rule / (by_rule + by_memory)}
 
 
 def _in_blend(declared: Any) -> Range:
@@ -88,9 +117,10 @@ def _in_blend(declared: Any) -> Range:
         "s": _PER_CUE,
     },
     start=_blends,
+    runaway=_steep_rule,
     nests=[Nested(regression, _rule_only), Nested(exemplar, _exemplars_only)],
     strategy="blend",
-    source="Bröder, Gräf & Kieslich (2017)",
+    references=[BROEDER],
 )
 def rulex_j(p: Values, x: Inputs) -> Array:
     """A blend of regression, with weight alpha, and the exemplar model."""

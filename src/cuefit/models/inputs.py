@@ -8,33 +8,57 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from cuefit.models.parameters import Array, namespace
+from cuefit.models.parameters import Array, Values, namespace
 
 BLOCK = 2**15
 """Probes are taken in blocks of about this many probe-exemplar-feature triples."""
 
 
 class Inputs(NamedTuple):
-    """One participant's stimuli and memory. Padding exemplars have strength 0."""
+    """What a model's function sees of one participant: the stimuli to predict, and memory.
+
+    Probes and exemplars are padded to a few sizes. Padding exemplars have strength 0.
+
+    Attributes
+    ----------
+    probes : array of shape (probes, features)
+        The stimuli to predict. With past-only memory, they are the trials in order.
+    exemplars : array of shape (exemplars, features)
+        The stimuli of the distinct pairs of stimulus and feedback.
+    criterion : array of shape (exemplars,)
+        Each exemplar's feedback in an estimation task.
+    category : array of shape (exemplars, labels)
+        1 for each exemplar's category and 0 for the others.
+    strength : array of shape (exemplars,)
+        How often each occurred in all. With past-only memory it is refused: use `recall`.
+    hides : array of shape (probes,), or None with past-only memory
+        The exemplar that only this very trial would have stored, or -1.
+    stores : array of shape (probes,), or None without past-only memory
+        The exemplar that each trial's feedback adds, or -1.
+    first_guess : float
+        The estimate while memory is empty.
+    prepared
+        What the model's `prepare` returned.
+    previous : array of shape (probes,)
+        For a model that `sees_responses`: the response on the trial before, or NaN. A choice is
+        its label's position.
+    condition, schedule
+        If a parameter varies from trial to trial: each probe's level of --vary, and that
+        parameter's value on each probe. `learn` and `recall` apply them.
+    """
 
     probes: Array
-    """(probes, features): the stimuli to predict; with past-only memory, the trials in order."""
     exemplars: Array
-    """(exemplars, features)"""
     criterion: Array
-    """(exemplars,): each exemplar's feedback in an estimation task."""
     category: Array
-    """(exemplars, labels): 1 for each exemplar's category and 0 for the others."""
     strength: Array
-    """(exemplars,): how often each occurred in all. `recall` gives what each probe may use."""
     hides: Array | None
-    """(probes,): the exemplar that only this very trial would have stored, or -1."""
     stores: Array | None
-    """(probes,), with past-only memory: the exemplar that each trial's feedback adds, or -1."""
     first_guess: Array
-    """The estimate while memory is empty."""
     prepared: Any = None
-    """What the model's `prepare` returned."""
+    previous: Array | None = None
+    condition: Array | None = None
+    schedule: Values | None = None
 
     @property
     def xp(self) -> Any:
@@ -50,25 +74,47 @@ class Inputs(NamedTuple):
         size, slots = len(self.probes), jnp.arange(len(self.exemplars))
         past = self.stores is not None
 
-        def store(strength: Array, slot: Array) -> tuple[Array, Array]:
+        def store(strength: Array, trial: tuple[Array, Array]) -> tuple[Array, Array]:
+            slot, retained = trial
             return strength * retained + (slots == slot), strength
 
-        def step(strength: Array, block: tuple[Array, Array]) -> tuple[Array, Any]:
+        def step(strength: Array, block: tuple[Array, Any]) -> tuple[Array, Any]:
             probes, own = block
             if not past:
                 return strength, respond(probes, jnp.where(slots == own[:, None], 0, strength))
             strength, strengths = jax.lax.scan(store, strength, own)
             return strength, respond(probes, strengths)
 
-        retained = jnp.exp(-decay)
-        start = jnp.zeros_like(self.strength) if past else self.strength
-        whole = (self.probes, self.stores if past else self.hides)
+        whole: tuple[Array, Any]
+        if past:
+            retained = jnp.exp(-(self.schedule or {}).get("decay", decay))
+            start = jnp.zeros(len(slots))
+            whole = self.probes, (self.stores, jnp.broadcast_to(retained, size))
+        else:
+            start, whole = self.strength, (self.probes, self.hides)
         if size * self.exemplars.size <= BLOCK:
             return step(start, whole)[1]
-        rows = gcd(size, 1 << (BLOCK // self.exemplars.size).bit_length())
+        power_of_two = 2 ** (BLOCK // self.exemplars.size).bit_length()
+        rows = gcd(size, power_of_two)
         blocks = jax.tree.map(lambda a: a.reshape(size // rows, rows, *a.shape[1:]), whole)
         results = jax.lax.scan(step, start, blocks)[1]
         return jax.tree.map(lambda a: a.reshape(size, *a.shape[2:]), results)
+
+    def learn(
+        self, trial: Callable[[Values, Any, Any], Any], p: Values, state: Any, lessons: Any
+    ) -> tuple[Any, Any]:
+        """Go through the trials in order, as `jax.lax.scan` does.
+
+        `trial(p, state, lesson)` returns the next state and that trial's output. It gets one row
+        of `lessons`, and the parameters as they are on that trial, which --vary may change. The
+        result is the last state, and the outputs.
+        """
+
+        def step(state: Any, this: tuple[Values, Any]) -> Any:
+            varied, lesson = this
+            return trial({**p, **varied}, state, lesson)
+
+        return jax.lax.scan(step, state, (self.schedule or {}, lessons))
 
     def remembered_sum(self, values: Array) -> Array:
         """For `prepare`: each probe's strength-weighted sum of `values`, one per exemplar."""

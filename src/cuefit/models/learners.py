@@ -9,8 +9,17 @@ import numpy as np
 
 from cuefit.models.inputs import Inputs
 from cuefit.models.model import Model, model
-from cuefit.models.parameters import Array, Range, Values
+from cuefit.models.parameters import Array, Range, Scales, Values
 from cuefit.models.similarity import Space
+
+KRUSCHKE = (
+    "Kruschke, J. K. (1992). ALCOVE: An exemplar-based connectionist model of category learning. "
+    "Psychological Review, 99, 22-44."
+)
+LOVE = (
+    "Love, B. C., Medin, D. L., & Gureckis, T. M. (2004). SUSTAIN: A network model of category "
+    "learning. Psychological Review, 111, 309-332."
+)
 
 _LEARNER: dict[str, Any] = {"task": "classification", "memory": "past"}
 _HUGE = 1e6
@@ -18,7 +27,7 @@ _TIED = 1 - 1e-13
 
 
 class Lessons(NamedTuple):
-    """The trials in order, with each feature running from 0 to 1 over the training stimuli."""
+    """The trials in order, and the stimuli that they teach."""
 
     stimuli: Array
     """(trials, features)"""
@@ -31,13 +40,9 @@ class Lessons(NamedTuple):
 
 
 def _lessons(x: Inputs) -> Lessons:
-    low, span = x.exemplars.min(0), np.ptp(x.exemplars, axis=0)
-    span = np.where(span > 0, span, np.ptp(x.probes, axis=0))  # a feature that only tests vary
-    span[span == 0] = 1
-    distinct = np.unique((x.exemplars - low) / span, axis=0)
-    slots = np.arange(8 if len(distinct) <= 8 else len(x.exemplars))
+    distinct, slots = np.unique(x.exemplars, axis=0), np.arange(len(x.exemplars))
     return Lessons(
-        (x.probes - low) / span,
+        x.probes,
         x.category[x.stores] * (np.asarray(x.stores) >= 0)[:, None],
         distinct[slots % len(distinct)].T,
         (slots < len(distinct)) * 1.0,
@@ -46,23 +51,30 @@ def _lessons(x: Inputs) -> Lessons:
 
 def _per_step(rate: str, low: float, high: float) -> Range:
     """Weights grow with their learning rate, so what multiplies them is measured against it."""
-    return Range(0, typical=(low, high), log=True, unit=lambda scales, p: 1 / p[rate])
+
+    def unit(scales: Scales, p: Values) -> Array:
+        return 1 / p[rate].mean(-2, keepdims=True)  # over the conditions
+
+    return Range(0, typical=(low, high), log=True, unit=unit)
 
 
 @cache
 def alcove(metric: str = "city-block", kernel: str = "exponential", strict: bool = False) -> Model:
     space = Space.named(metric, kernel)
 
+    def sensitivity(scales: Scales, p: Values) -> Array:
+        return scales.spread.mean(-1, keepdims=True) ** -space.p
+
     @model(
         parameters={
-            "c": Range(0, typical=(0.7, 30), log=True, limits=(0.01, 1000)),
+            "c": Range(0, typical=(0.7, 30), log=True, limits=(0.01, 1000), unit=sensitivity),
             "phi": _per_step("learning_rate", 0.05, 1),
             "attention_rate": _per_step("learning_rate", 0.0005, 0.5),
             "learning_rate": Range(0, typical=(0.005, 0.5), log=True, limits=(1e-5, 2)),
         },
         prepare=_lessons,
         strategy="exemplar",
-        source="Kruschke (1992)",
+        references=[KRUSCHKE],
         **_LEARNER,
     )
     def alcove(p: Values, x: Inputs) -> Array:
@@ -74,7 +86,7 @@ def alcove(metric: str = "city-block", kernel: str = "exponential", strict: bool
         """
         stimuli, feedback, nodes, real = x.prepared
 
-        def trial(state: tuple[Array, Array], lesson: tuple[Array, Array]) -> tuple[Any, Array]:
+        def trial(p: Values, state: Any, lesson: tuple[Array, Array]) -> tuple[Any, Array]:
             (attention, weights), (stimulus, shown) = state, lesson
             gaps = abs(nodes - stimulus[:, None])
             distance = -space.log_similarity(attention, gaps.T)
@@ -90,7 +102,7 @@ def alcove(metric: str = "city-block", kernel: str = "exponential", strict: bool
             return (attention.clip(0, _HUGE), weights.clip(-_HUGE, _HUGE)), output
 
         naive = (jnp.full(len(nodes), 1 / len(nodes)), jnp.zeros((feedback.shape[1], len(real))))
-        return jax.nn.log_softmax(p["phi"] * jax.lax.scan(trial, naive, (stimuli, feedback))[1])
+        return jax.nn.log_softmax(p["phi"] * x.learn(trial, p, naive, (stimuli, feedback))[1])
 
     return alcove
 
@@ -112,7 +124,8 @@ def _first_largest(activation: Array) -> Array:
     return jnp.argmax(activation >= _TIED * activation.max())
 
 
-def _sustain_trial(p: Values, net: _Clusters, stimulus: Array, shown: Array) -> tuple[Any, Array]:
+def _sustain_trial(p: Values, net: _Clusters, lesson: tuple[Array, Array]) -> tuple[Any, Array]:
+    stimulus, shown = lesson
     slots, label = jnp.arange(len(net.category)), shown.argmax()
     used, gaps = slots < net.count, abs(net.position - stimulus)
     attention = jax.nn.softmax(p["r"] * jnp.log(net.tuning))
@@ -158,7 +171,9 @@ def _sustain_trial(p: Values, net: _Clusters, stimulus: Array, shown: Array) -> 
     },
     prepare=_lessons,
     strategy="cluster",
-    source="Love, Medin & Gureckis (2004)",
+    unit_free=False,
+    feature_units="trained",  # its tunings start at 1, which suits features from 0 to 1
+    references=[LOVE],
     **_LEARNER,
 )
 def sustain(p: Values, x: Inputs) -> Array:
@@ -178,9 +193,7 @@ def sustain(p: Values, x: Inputs) -> Array:
             jnp.zeros((slots, feedback.shape[1])),
             jnp.zeros(slots, int),
         )
-        return jax.lax.scan(
-            lambda net, each: _sustain_trial(p, net, *each), naive, (stimuli, feedback)
-        )
+        return x.learn(_sustain_trial, p, naive, (stimuli, feedback))
 
     # Every trial could recruit a cluster, but few do: make room for all only if a few run out.
     few = min(2 * len(real), max(len(stimuli) // 4, 16))

@@ -7,14 +7,14 @@ import jax.numpy as jnp
 import numpy as np
 
 from cuefit.models.choice import probit
-from cuefit.models.exemplar_classification import NOSOFSKY
 from cuefit.models.inputs import Inputs, Seen
 from cuefit.models.model import Timed, model
+from cuefit.models.papers import NOSOFSKY_STANTON
 from cuefit.models.parameters import Array, Direction, Parameter, Range, Scales, Values, namespace
 from cuefit.models.rules import weighted_regression
 from cuefit.models.walk import RESIDUAL_TIME, WALK, Walk
 
-BOUND: dict[str, Any] = {"memory": "none", "n_labels": 2, "source": NOSOFSKY}
+BOUND: dict[str, Any] = {"memory": "none", "n_labels": 2, "references": [NOSOFSKY_STANTON]}
 INTEGRATION = "information integration"
 
 
@@ -65,9 +65,8 @@ def _sharp_lines(x: Inputs, seen: Seen, rough: Array) -> Sequence[Values]:
     directions = np.array([rough, -rough])
     if len(rough) == 2:
         angles = np.linspace(0, 2 * np.pi, 720, endpoint=False)
-        directions = np.c_[np.cos(angles), np.sin(angles)] / (
-            probes.std(0) + ~np.ptp(probes, 0).astype(bool)
-        )
+        sizes = np.where(np.ptp(probes, 0) > 0, probes.std(0), 1)
+        directions = np.c_[np.cos(angles), np.sin(angles)] / sizes
         directions /= np.linalg.norm(directions, axis=1, keepdims=True)
     along = directions @ probes.T
     order = np.argsort(along, axis=1)
@@ -101,7 +100,13 @@ def _signed_distance(p: Values, x: Inputs) -> Array:
     return (x.probes * p["direction"]).sum(-1) - p["offset"]
 
 
-_LINEAR = {**BOUND, "start": line_starts, "derive": _slope_and_intercept, "strategy": INTEGRATION}
+_LINEAR = {
+    **BOUND,
+    "start": line_starts,
+    "derive": _slope_and_intercept,
+    "bound": _signed_distance,
+    "strategy": INTEGRATION,
+}
 _TIMED = {**_LINEAR, "strategy": "decision bound", "search": "adaptive"}
 
 

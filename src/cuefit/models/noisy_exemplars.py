@@ -8,9 +8,10 @@ import numpy as np
 
 from cuefit.models.choice import luce, probit
 from cuefit.models.cutoff_bounds import mean_spread
-from cuefit.models.exemplar_classification import NOSOFSKY, gcm
+from cuefit.models.exemplar_classification import gcm
 from cuefit.models.inputs import Inputs
 from cuefit.models.model import Model, Nested, model
+from cuefit.models.papers import NOSOFSKY_STANTON
 from cuefit.models.parameters import Array, Range, Values
 
 SD = Range(0, typical=(0.02, 0.6), unit=mean_spread, limits=(0, 10))
@@ -71,7 +72,7 @@ def gcm_noise(kernel: str = "exponential") -> Model:
         n_features=1,
         nests=[Nested(noiseless, lambda p, x: {**p, "sensory_sd": 0.0, "memory_sd": 0.0})],
         strategy="exemplar",
-        source=NOSOFSKY,
+        references=[NOSOFSKY_STANTON],
     )
     def gcm_noise(p: Values, x: Inputs) -> Array:
         """The context model on one feature, with normal noise in percepts and in memory.

@@ -46,12 +46,30 @@ Per = str | Callable[[Sequence[str]], Sequence[str]] | None
 
 @dataclass(frozen=True)
 class Range:
-    """A number from `low` to `high`: `origin + unit * x`.
+    """A parameter that is a number from `low` to `high`. Its value is `origin + unit * x`.
 
-    Starts are spread over the `typical` values of x, on a log scale if `log` is set. Where the
-    range is open on that scale, the search stops at `limits`, by default a thousand times
-    beyond the typical values. `floor` is a lower limit that depends on the data. Sampling
-    scales its priors by `prior_unit` in place of `unit`, where there is one.
+    Parameters
+    ----------
+    low, high : float
+        The ends of its range.
+    typical : (float, float), optional
+        The values of x over which starts are spread. An open range needs them.
+    log : bool
+        Whether x is searched on a log scale.
+    per : {"feature", "label"}, optional
+        One value for each of these, in place of a single one.
+    unit, origin : callable, optional
+        Functions of the data's `scales` and the other parameters `p`. They keep the search
+        independent of the data's units.
+    limits : (float, float), optional
+        Where the search stops in x if the range is open. On a log scale the default is a
+        thousand times beyond the typical values.
+    floor : callable, optional
+        A lower limit that depends on the data, written like `unit`.
+    prior_unit : callable, optional
+        What sampling scales its priors by, in place of `unit`.
+    steps : bool
+        Whether it counts the steps of a walk, which are whole numbers.
     """
 
     low: float = -inf
@@ -65,6 +83,7 @@ class Range:
     limits: tuple[float, float] | None = None
     floor: Hook | None = None
     prior_unit: Hook | None = None
+    steps: bool = False
 
     def __post_init__(self) -> None:
         low, high = self.typical or (self.low, self.high)

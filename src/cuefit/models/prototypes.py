@@ -6,13 +6,18 @@ import jax.numpy as jnp
 import numpy as np
 
 from cuefit.models.choice import log_odds, luce
-from cuefit.models.exemplar_classification import NOSOFSKY, walk_parameters
+from cuefit.models.exemplar_classification import walk_parameters
 from cuefit.models.guessing import BIAS
 from cuefit.models.inputs import Inputs
 from cuefit.models.model import Model, model
+from cuefit.models.papers import NOSOFSKY_STANTON
 from cuefit.models.parameters import Array, Values
 from cuefit.models.similarity import Space
 from cuefit.models.walk import Walk
+
+REED = (
+    "Reed, S. K. (1972). Pattern recognition and categorization. Cognitive Psychology, 3, 382-407."
+)
 
 
 def from_centroids(x: Inputs) -> tuple[Array, Array]:
@@ -39,7 +44,7 @@ def prototype(metric: str = "euclidean", kernel: str = "exponential") -> Model:
         prepare=from_centroids,
         search="adaptive",
         strategy="prototype",
-        source=NOSOFSKY,
+        references=[REED, NOSOFSKY_STANTON],
     )
     def prototype(p: Values, x: Inputs) -> Array:
         """Similarity to each category's centroid.
@@ -62,7 +67,7 @@ def prototype_rw(metric: str = "euclidean", kernel: str = "exponential") -> Mode
         n_labels=2,
         search="adaptive",
         strategy="prototype",
-        source=NOSOFSKY,
+        references=[NOSOFSKY_STANTON],
     )
     def prototype_rw(p: Values, x: Inputs) -> Walk:
         """Two racing prototypes drive a random walk (Eq 7)."""

@@ -14,11 +14,16 @@ from cuefit.models.model import Nested, model
 from cuefit.models.parameters import Array, Direction, Range, Scales, Values, namespace
 from cuefit.models.prototypes import from_centroids
 
+ASHBY_MADDOX = (
+    "Ashby, F. G., & Maddox, W. T. (1993). Relations between prototype, exemplar, and decision "
+    "bound models of categorization. Journal of Mathematical Psychology, 37, 372-400."
+)
+
 _CURVED = {
     **BOUND,
     "task": "classification",
     "strategy": INTEGRATION,
-    "source": "Ashby & Maddox (1993)",
+    "references": [ASHBY_MADDOX],
 }
 
 
@@ -96,6 +101,7 @@ def _straight(p: Values, x: Inputs) -> Values:
         "criterial_variance": Range(0, typical=(0, 0.5), unit=_variance_unit),
     },
     n_features=2,
+    bound=lambda p, x: _form(p["a"], *x.probes.T)[0],
     start=_regression_starts,
     search="local",
     nests=[Nested(bound_linear, _straight)],
@@ -133,6 +139,7 @@ def _log_likelihood_ratio(x: Inputs) -> tuple[Array, ...]:
 @model(
     parameters={"noise": NOISE},
     prepare=_log_likelihood_ratio,
+    bound=lambda p, x: x.prepared[0],
     search="adaptive",
     **{**_CURVED, "memory": "all"},
 )

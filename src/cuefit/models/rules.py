@@ -9,9 +9,18 @@ import numpy as np
 from cuefit.errors import InputError
 from cuefit.models.inputs import Inputs, Seen
 from cuefit.models.model import Model, model
+from cuefit.models.papers import HELVERSEN_2009
 from cuefit.models.parameters import Array, Parameter, Range, Scales, Values
 
-HELVERSEN = "von Helversen & Rieskamp (2009)"
+HELVERSEN_2008 = (
+    "von Helversen, B., & Rieskamp, J. (2008). The mapping model: A cognitive theory of "
+    "quantitative estimation. Journal of Experimental Psychology: General, 137, 73-96."
+)
+HERTWIG = (
+    "Hertwig, R., Hoffrage, U., & Sparr, R. (2012). How estimation can benefit from an imbalanced"
+    " world. In P. M. Todd & G. Gigerenzer (Eds.), Ecological rationality: Intelligence in the "
+    "world. Oxford University Press."
+)
 
 Directions = tuple[int, ...] | None
 
@@ -94,10 +103,21 @@ def _looked_up(p: Values, x: Inputs) -> Array:
     return x.prepared
 
 
-def _table(name: str, about: str, source: str, prepare: Callable[[Inputs], Array]) -> Model:
+def _table(
+    name: str, about: str, references: list[str], prepare: Callable[[Inputs], Array]
+) -> Model:
     """A model without parameters, whose estimates follow from memory alone."""
-    declared = model(name, task="estimation", search="exact", strategy="rule", prepare=prepare)
-    return replace(declared(_looked_up), about=about, source=source)
+    return Model(
+        name,
+        _looked_up,
+        task="estimation",
+        prepare=prepare,
+        search="exact",
+        unit_free=True,
+        strategy="rule",
+        about=about,
+        references=references,
+    )
 
 
 @cache
@@ -106,7 +126,10 @@ def mapping(directions: Directions = None, bins: int = 7) -> Model:
     rule = partial(_typical_values, bins=bins)
     about = "The typical criterion of objects with as many positive cues."
     return _table(
-        "mapping", about, HELVERSEN, lambda x: _by_memory(rule, directions, x, x.first_guess)
+        "mapping",
+        about,
+        [HELVERSEN_2008, HELVERSEN_2009],
+        lambda x: _by_memory(rule, directions, x, x.first_guess),
     )
 
 
@@ -116,7 +139,7 @@ def quickest(directions: Directions = None) -> Model:
     return _table(
         "quickest",
         "The typical criterion of the first absent cue.",
-        "Hertwig, Hoffrage & Sparr (2012)",
+        [HERTWIG],
         lambda x: _by_memory(_first_absent_cue, directions, x, x.first_guess),
     )
 
@@ -127,7 +150,7 @@ def _mean_criterion(x: Inputs) -> Array:
 
 
 mean = replace(
-    _table("mean", "The baseline: the mean training criterion.", HELVERSEN, _mean_criterion),
+    _table("mean", "The baseline: the mean training criterion.", [HELVERSEN_2009], _mean_criterion),
     strategy="guessing",
 )
 
@@ -158,7 +181,7 @@ def _least_squares(x: Inputs, seen: Seen) -> Sequence[Values]:
     start=_least_squares,
     search="exact",
     strategy="rule",
-    source=HELVERSEN,
+    references=[HELVERSEN_2009],
 )
 def regression(p: Values, x: Inputs) -> Array:
     """A weighted sum of the cues."""
@@ -182,11 +205,12 @@ def unit_weight(directions: Directions = None) -> Model:
             ),
             "slope": Range(typical=(0, 1), unit=_response_unit),
         },
+        unit_free=True,
         prepare=cue_sums,
         start=least_squares,
         search="exact",
         strategy="rule",
-        source=HELVERSEN,
+        references=[HELVERSEN_2009],
     )
     def unit_weight(p: Values, x: Inputs) -> Array:
         """A straight line in the number of positive cues."""

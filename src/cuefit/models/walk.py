@@ -9,7 +9,7 @@ import numpy as np
 from cuefit.models.exit_times import exit_steps
 from cuefit.models.parameters import Array, Parameter, Range, Scales, Values
 
-CRITERION = Range(1, typical=(1.2, 8), log=True, limits=(1, 1000))
+CRITERION = Range(1, typical=(1.2, 8), log=True, limits=(1, 1000), steps=True)
 RESIDUAL_TIME = Range(100, typical=(0.4, 0.9), unit=lambda scales, p: scales.rt)
 
 

@@ -3,53 +3,26 @@
 All of it is NumPy: running a model on a new grid would make JAX compile it once more.
 """
 
-from collections.abc import Callable
 from itertools import combinations
 
 import numpy as np
 from contourpy import contour_generator
 
+from cuefit.engine.candidate import flat
 from cuefit.engine.simulation import Simulator
 from cuefit.fitting.fits import Fits
 from cuefit.fitting.forward import fitted_values
-from cuefit.fitting.settings import family
 from cuefit.models.parameters import Array, Values
 from cuefit.report.evidence import evidence
 from cuefit.report.measures import cells, choice, feature_columns
 
 GRID = 41
 
-Side = Callable[[Values, Array], Array]
-"""From a fit's parameters and `(points, features)`: a number that changes sign at the bound."""
-
-
-def _line(p: Values, x: Array) -> Array:
-    return x @ p["direction"] - p["offset"]
-
-
-def _quadratic(p: Values, x: Array) -> Array:
-    u, v = x.T
-    return np.c_[u * u, v * v, u * v, u, v, np.ones(len(x))] @ p["a"]
-
-
-SIDES: dict[str, Side] = {
-    "bound-1d": lambda p, x: x[:, 0] - p["cutoff"],
-    "bound-interval": lambda p, x: np.minimum(x[:, 0] - p["lower"], p["upper"] - x[:, 0]),
-    "bound-conjunctive": lambda p, x: (p["side"] * (x - p["cutoff"])).min(1),
-    "bound-linear": _line,
-    "bound-distance": _line,
-    "bound-rw": _line,
-    "bound-quadratic": _quadratic,
-}
-
 
 def is_exact(fits: Fits, name: str) -> bool:
     """Whether the model has a bound that can be drawn from its parameters."""
-    if family(name) in {each.name for each in fits.plan.own}:
-        return False
-    if family(name) == "bound-optimal":
-        return fits.plan.candidate(name).model.memory == "all"
-    return family(name) in SIDES
+    model = fits.plan.candidate(name).model
+    return model.bound is not None and model.memory != "past"
 
 
 def bounds(fits: Fits, position: int, groups: Array, corners: Array) -> list[Array]:
@@ -65,28 +38,29 @@ def bounds(fits: Fits, position: int, groups: Array, corners: Array) -> list[Arr
     parameters = fits.parameters[np.isin(group, groups) & (fitted == position)]
     return [
         line
-        for _, simulator, values in fitted_values(fits.plan, parameters, name)
+        for _, simulator, values in fitted_values(fits.plan, parameters, name, trained=True)
         for level in range(simulator.layout.n_levels)
         for line in _exact(simulator, simulator.layout.for_model(values, level), corners)
     ]
 
 
 def _exact(simulator: Simulator, p: Values, corners: Array) -> list[Array]:
-    candidate = simulator.candidate
+    """A line for each memory, in the data's own units."""
+    candidate, problem = simulator.candidate, simulator.problem
     axes = list(np.linspace(corners[0], corners[1], GRID).T)
+    origin, unit = (np.broadcast_to(each, 2) for each in problem.units)
     # A grid line through each cutoff keeps the corner of a conjunction square.
-    if "cutoff" in p:
-        for column, cutoff in zip(candidate.columns, np.ravel(p["cutoff"]), strict=True):
-            near = cutoff + np.array([-1e-4, 1e-4]) * np.ptp(corners[:, column])
-            axes[column] = np.union1d(axes[column], near.clip(*corners[:, column]))
+    for i, cutoff in zip(candidate.columns, np.ravel(p.get("cutoff", ())), strict=False):
+        near = origin[i] + unit[i] * cutoff + np.array([-1e-4, 1e-4]) * np.ptp(corners[:, i])
+        axes[i] = np.union1d(axes[i], near.clip(*corners[:, i]))
     x, y = np.meshgrid(*axes)
-    points = np.c_[x.ravel(), y.ravel()][:, candidate.columns]
-    if side := SIDES.get(family(candidate.name)):
-        z = side(p, points)
-    else:
-        grid = simulator.inputs._replace(probes=points, hides=np.full(len(points), -1))
-        z = candidate.model.prepare(grid)[0]  # type: ignore[misc]  # the log likelihood ratio
-    return list(contour_generator(x, y, z.reshape(x.shape), line_type="Separate").lines(0))
+    grid = flat(candidate.inputs(problem.probed_with(np.c_[x.ravel(), y.ravel()])))
+    sides = candidate.model.bound(p, grid).reshape(problem.memories, -1)  # type: ignore[misc]
+    return [
+        line
+        for z in sides[:, : x.size]
+        for line in contour_generator(x, y, z.reshape(x.shape), line_type="Separate").lines(0)
+    ]
 
 
 def _interpolated(fits: Fits, position: int, groups: Array) -> list[Array]:

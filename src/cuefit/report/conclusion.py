@@ -6,6 +6,7 @@ import numpy as np
 
 from cuefit.fitting import comparison
 from cuefit.fitting.fits import Fits
+from cuefit.fitting.influence import ONE_TRIAL
 from cuefit.models.parameters import Array
 from cuefit.report.evidence import GRADES, NO_FIT, TIE, Evidence, evidence, once
 from cuefit.report.flags import doubtful
@@ -20,16 +21,24 @@ NAMED = 4
 def conclusion(fits: Fits) -> str:
     """A short paragraph: which model fits best, for how many, and how clearly."""
     known = evidence(fits)
-    failed = (known.winner == NO_FIT).sum()
+    failed = (~known.wins.any(1)).sum()
     if failed == len(known.groups):
         return "No model could be fitted. The flags below say why."
     if len(known.models) == 1:
         alone = f"Only {known.models[0]} was run, so there is no comparison of models."
         finding = paragraph(alone, goodness(fits))
+    elif not known.verdicts.any():
+        finding = ""
     else:
         finding = _one(known) if len(known.groups) == 1 else _several(known)
     missing = f"No model could be fitted for {_groups(known, failed)}." if failed else ""
-    return paragraph(finding, _disagreement(fits), missing, _caution(fits))
+    if len(known.models) > 1 and known.undecided.any():
+        missing = paragraph(
+            missing,
+            f"No strategy is named for {_groups(known, known.undecided.sum())}: there were too "
+            "few trials, or every response was the same.",
+        )
+    return paragraph(finding, _disagreement(fits), missing, _lone_trials(fits), _caution(fits))
 
 
 def _groups(known: Evidence, n: int) -> str:
@@ -103,10 +112,19 @@ def _clarity(subject: str, grades: Array) -> str:
     return f"{subject} is {series(parts)}." if parts else ""
 
 
+def _lone_trials(fits: Fits) -> str:
+    known, flags = evidence(fits), fits.table["flags"]
+    resting = (flags.str.contains(ONE_TRIAL).to_numpy()[known.rows] & known.verdicts).any(1).sum()
+    if not resting:
+        return ""
+    whose = f" for {_groups(known, resting)}" if len(known.groups) > 1 else ""
+    return f"The verdict rests on one trial{whose}: without it, another model wins."
+
+
 def _caution(fits: Fits) -> str:
     known = evidence(fits)
     # A rival that missed its optimum puts the winner in doubt too.
-    doubts = (doubtful(fits.table["flags"])[known.rows].any(1) & known.wins.any(1)).sum()
+    doubts = (doubtful(fits.table["flags"])[known.rows].any(1) & known.verdicts.any(1)).sum()
     whose = f" for {_groups(known, doubts)}" * (len(known.groups) > 1)
     return f"Caution: flags put the result in doubt{whose}; see below." if doubts else ""
 

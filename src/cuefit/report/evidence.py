@@ -11,14 +11,14 @@ import pandas as pd
 
 from cuefit.data.values import natural
 from cuefit.errors import InputError, unknown
-from cuefit.fitting.comparison import CRITERIA
+from cuefit.fitting.comparison import CRITERIA, log_ratios, undecided
 from cuefit.fitting.fits import Fits
 from cuefit.models.parameters import Array
 
 MODERATE, STRONG = 2, 6
 """Leads in units of deviance: Raftery's (1995) cutoffs for differences in BIC."""
 GRADES = ("strong", "moderate", "weak")
-TIE, NO_FIT, UNOPPOSED = "tie", "no fit", "unopposed"
+TIE, NO_FIT, UNOPPOSED = "tie", "no verdict", "unopposed"
 
 T = TypeVar("T")
 
@@ -36,6 +36,8 @@ class Evidence:
     deviance: Array
     """The same distance as twice a log likelihood ratio."""
     wins: Array
+    undecided: Array
+    """The groups whose data are too poor to name a model, whichever `wins`."""
     weights: dict[str, Array]
     """By the criterion that they come from, such as "bic"."""
     rows: Array
@@ -50,6 +52,10 @@ class Evidence:
     def unit(self) -> str:
         """What to call a group."""
         return "participant" if self.groups["participant"].is_unique else "fit"
+
+    @property
+    def verdicts(self) -> Array:
+        return self.wins & ~self.undecided[:, None]
 
     @cached_property
     def winner(self) -> Array:
@@ -121,7 +127,7 @@ class Evidence:
         return np.flatnonzero(chosen)
 
     def _winning(self, names: list[str]) -> Array:
-        winners = [{names[i] for i in np.flatnonzero(row)} for row in self.wins]
+        winners = [{names[i] for i in np.flatnonzero(row)} for row in self.verdicts]
         return np.array([TIE if len(w) > 1 else next(iter(w), NO_FIT) for w in winners], object)
 
     def _grade(self, names: list[str], winner: Array) -> Array:
@@ -162,17 +168,9 @@ def evidence(fits: Fits) -> Evidence:
         strategies=list(fits.about.strategies.values()),
         criterion=criterion,
         delta=matrix(compared["delta"]),
-        deviance=matrix(_as_deviance(fits.table, compared, criterion)),
+        deviance=matrix(2 * log_ratios(fits.table, keys, criterion)),
         wins=matrix(compared["best"], False),
+        undecided=matrix(undecided(compared, keys, fits.table["flags"]), False).any(1),
         weights={name.removesuffix("_weight"): matrix(compared[name]) for name in weights},
         rows=matrix(np.arange(len(compared)), -1),
     )
-
-
-def _as_deviance(table: pd.DataFrame, compared: pd.DataFrame, criterion: str) -> pd.Series:
-    if not criterion.endswith("rmsd"):
-        return compared["delta"] * (2 if criterion.endswith("log_likelihood") else 1)
-    # With normal errors, the deviance of n trials is 2 n log(RMSD) plus a constant.
-    n = table.get(criterion.replace("rmsd", "n"), table["n"])
-    least = (compared["score"] - compared["delta"]).clip(lower=1e-300)
-    return 2 * n * np.log1p(compared["delta"] / least)

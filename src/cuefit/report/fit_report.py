@@ -18,7 +18,7 @@ from cuefit.report.comparison_plots import (
     plot_weights,
 )
 from cuefit.report.evidence import Evidence, evidence
-from cuefit.report.flags import exclusion_blocks, flag_blocks, is_joint
+from cuefit.report.flags import exclusion_blocks, flag_blocks
 from cuefit.report.measures import cells, measures, stimulus_codes
 from cuefit.report.methods import file_names, is_example, methods
 from cuefit.report.page import Block, Plot, Section, Table, write_page
@@ -29,6 +29,7 @@ from cuefit.report.space_plots import has_space, plot_space
 from cuefit.report.specification import models_table, options_table
 from cuefit.report.style import brief, canvas, panels, plain
 from cuefit.report.wording import counted, paragraph
+from cuefit.responses.joint import Joint
 
 MOST_MODELS, MOST_PANELS = 6, 9
 """Each panel takes time to draw and to read, so only the leading models get one."""
@@ -158,7 +159,7 @@ def _predictions(fits: Fits) -> list[Block]:
 
 
 def _rt_distributions(fits: Fits) -> list[Block]:
-    if not is_joint(fits):
+    if not isinstance(fits.plan.candidates[0].response, Joint):
         return []
     from cuefit.report.rt_plots import plot_rt_quantiles  # SciPy would slow every other report
 
@@ -184,7 +185,7 @@ def _space(fits: Fits) -> list[Block]:
         f"are split evenly), and the bound of {whose}.",
         "A thin line shows where a model's likeliest response changes, interpolated between "
         "the stimuli." * bool(rough),
-        "A bound that varies has a line per condition." * bool(fits.plan.designer.levels),
+        "A bound that varies has a line per condition." * bool(fits.plan.builder.levels),
     )
     return [Plot(plot_space(fits), caption), *_space_panels(fits)]
 
@@ -236,5 +237,5 @@ def _parameters(fits: Fits) -> list[Block]:
 def _methods(fits: Fits) -> list[Section]:
     text, models = methods(fits), models_table(fits.plan)
     tables = [Table(models, "The models"), Table(options_table(fits.plan), "Options", folded=True)]
-    references = cited([*text, *models.get("source", [])])
+    references = cited(text, (work for c in fits.plan.candidates for work in c.model.references))
     return [Section("Methods", [*text, *tables]), Section("References", references)]

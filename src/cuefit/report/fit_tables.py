@@ -43,15 +43,9 @@ def summary_table(fits: Fits) -> Table:
     ]
     tied = known.wins.sum(1) > 1
     if several and rivals:
-        columns.append(("best for", known.wins[~tied].sum(0)))
-        columns += [("tied for", known.wins[tied].sum(0))] * bool(tied.any())
-    plain = (
-        "wssd"
-        if fits.about.objective == "wssd"
-        else "log_likelihood"
-        if fits.about.labels
-        else "rmsd"
-    )
+        columns.append(("best for", known.verdicts[~tied].sum(0)))
+        columns += [("tied for", known.verdicts[tied].sum(0))] * bool(tied.any())
+    plain = fits.plan.candidates[0].response.score_names[-1]
     held_out = f"test_{plain}"
     for name in dict.fromkeys([known.criterion, plain, held_out]):
         if name in table:
@@ -68,7 +62,7 @@ def best_table(fits: Fits) -> Table:
     known, best = evidence(fits), fits.best
     first = known.wins.argmax(1)
     rows = known.rows[np.arange(len(first)), first]
-    margin, runner_up = best.iloc[:, -1], best.iloc[:, -2]
+    margin, runner_up = best["margin"], best["runner_up"]
     columns = [
         *known.groups.items(),
         ("trials", fits.table["n"].to_numpy()[rows].round().astype(int)),
@@ -77,6 +71,8 @@ def best_table(fits: Fits) -> Table:
     columns += [("runner-up", runner_up), ("lead", margin)]
     for name, weights in known.weights.items():
         columns.append((weight_title(name), weights[np.arange(len(first)), first]))
+    if (best["flags"] != "").any():
+        columns.append(("flags", best["flags"]))
     caption = f"The best model for each {known.unit}, and its lead in {known.title}"
     return Table(_frame(*columns), caption, _WEIGHT_DIGITS)
 

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 import numpy as np
 import pandas as pd
 
+from cuefit.fitting.comparison import flag_kinds
 from cuefit.fitting.fits import Fits
 from cuefit.models.parameters import Array
 from cuefit.report.evidence import evidence
@@ -17,7 +18,7 @@ DOUBTS = {
     "not converged": "The search stopped early, so the model may fit better than it seems to.",
     "folds not converged": "The search stopped early in some folds of the cross-validation.",
     "starts disagree": "The search kept finding new optima, and a better one may exist.",
-    "too few trials": "There are no more trials than parameters.",
+    "too few trials": "There are fewer than six trials, or no more than parameters.",
     "one response only": "Every response was the same, which says little about the process.",
     "memory is empty": "No training was seen, so the model has nothing to go on.",
     "not in memory": "A category never occurred in training, so the model cannot choose it.",
@@ -28,6 +29,8 @@ DOUBTS = {
 """Flags that can change which model wins."""
 
 REMARKS = {
+    "rests on one trial": "Without one outlying trial, another model wins. Check that row. "
+    "If it is a slip, allow for slips with --lapse, or exclude it by a stated rule.",
     "at a bound": "An estimate lies at the end of its range, and has no standard error. If that "
     "is a bound's noise at its lowest, the responses are perfectly separated.",
     "not identifiable": "Other values fit equally well, so do not interpret this estimate.",
@@ -38,12 +41,8 @@ REMARKS = {
 }
 
 
-def _kinds(flags: str) -> list[str]:
-    return [flag.partition(":")[0] for flag in flags.split("; ") if flag]
-
-
 def doubtful(flags: pd.Series) -> Array:
-    return np.array([not DOUBTS.keys().isdisjoint(_kinds(each)) for each in flags])
+    return np.array([not DOUBTS.keys().isdisjoint(flag_kinds(each)) for each in flags])
 
 
 def flag_blocks(fits: Fits) -> list[Block]:
@@ -51,7 +50,7 @@ def flag_blocks(fits: Fits) -> list[Block]:
     models: dict[str, Counter[str]] = defaultdict(Counter)
     winning: Counter[str] = Counter()
     for (group, model), row in np.ndenumerate(known.rows):
-        for kind in dict.fromkeys(_kinds(flags[row])):
+        for kind in dict.fromkeys(flag_kinds(flags[row])):
             models[kind][known.models[model]] += 1
             winning[kind] += int(known.wins[group, model])
     if not models:
@@ -74,19 +73,8 @@ def flag_blocks(fits: Fits) -> list[Block]:
     ]
 
 
-def is_joint(fits: Fits) -> bool:
-    """Whether the likelihood is that of choice and RT together."""
-    return (fits.about.task, fits.about.objective) == ("speeded", "likelihood")
-
-
-def left_out(fits: Fits) -> pd.DataFrame:
-    """The exclusions, less the late trials where the likelihood takes those in as censored."""
-    late = fits.exclusions["reason"] == "no response by the deadline"
-    return fits.exclusions[~(late & is_joint(fits))]
-
-
 def exclusion_blocks(fits: Fits) -> list[Block]:
-    excluded = left_out(fits)
+    excluded = fits.left_out
     if excluded.empty:
         return ["No trial was left out."]
     reasons = excluded.groupby("reason", sort=False)["n"].agg(["sum", "size", "max"])

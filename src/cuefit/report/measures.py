@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from cuefit.engine.design import number_rows
 from cuefit.errors import unknown
 from cuefit.fitting.fits import Fits
 from cuefit.models.parameters import Array
+from cuefit.problems.arrays import number_rows
 from cuefit.report.evidence import evidence
 
 REPEATED = 4

@@ -10,7 +10,6 @@ from cuefit.data.study import Study
 from cuefit.fitting.fits import Fits
 from cuefit.fitting.plan import Plan
 from cuefit.report.evidence import MODERATE, STRONG, evidence
-from cuefit.report.flags import is_joint, left_out
 from cuefit.report.wording import counted, paragraph, series
 
 
@@ -40,7 +39,7 @@ def _data(fits: Fits) -> str:
         )
     features = f"{counted(len(study.features), 'feature')} ({', '.join(study.features)})"
     tested = study.count[study.tested].sum()
-    excluded = left_out(fits).groupby("reason", sort=False)["n"].sum()
+    excluded = fits.left_out.groupby("reason", sort=False)["n"].sum()
     reasons = "; ".join(f"{why}: {n:,.0f}" for why, n in excluded.items())
     rules = [f"faster than {reading.min_rt:g} {reading.rt_unit}"] if reading.min_rt else []
     if reading.trim_sd:
@@ -52,6 +51,8 @@ def _data(fits: Fits) -> str:
     ]
     if reading.where:
         sentences.append(f"Only rows with {series(reading.where)} were used.")
+    if reading.block_size:
+        sentences.append(f"Each participant's trials were cut into blocks of {reading.block_size}.")
     if rules:
         sentences.append(f"Responses {series(rules, 'or')} were excluded.")
     if reasons:
@@ -60,7 +61,7 @@ def _data(fits: Fits) -> str:
     sentences.append(
         f"The models were fitted to {counted(fitted, 'trial')}{_those(reading.fit_on)}."
     )
-    if is_joint(fits) and reading.deadline:
+    if fits.about.censored and reading.deadline:
         late, deadline = (
             study.count[study.timed_out].sum(),
             f"{reading.deadline:g} {reading.rt_unit}",
@@ -70,7 +71,7 @@ def _data(fits: Fits) -> str:
         sentences.append(f"Another {_trials_were(tested)} only predicted{_those(reading.test_on)}.")
     if fits.about.memory:
         sentences.append(f"The models' memory held {fits.about.memory}.")
-    return paragraph(*sentences)
+    return paragraph(*sentences, *fits.about.notes)
 
 
 def _trials_were(n: float) -> str:
@@ -90,7 +91,7 @@ def _estimation(fits: Fits) -> str:
             f"No parameter was estimated. The predictions of {models} (see the table) were scored "
             f"for {each} {software}, by {_objective(fits)}."
         )
-    sense = "minimising" if fits.about.objective == "wssd" else "maximising"
+    sense = "maximising" if fits.table["log_likelihood"].notna().any() else "minimising"
     return paragraph(
         f"We fitted {models} (see the table) separately for {each} {software}, by {sense} "
         f"{_objective(fits)}.",
@@ -103,7 +104,7 @@ def _search(plan: Plan) -> str:
     settings, kinds = plan.settings, {candidate.model.search for candidate in plan.candidates}
     own = [candidate.settings for candidate in plan.candidates]
     constrained = any(each.fix or each.bounds or each.tie or each.vary for each in own)
-    if kinds == {"exact"} and not constrained and plan.candidates[0].objective.name == "likelihood":
+    if kinds == {"exact"} and not constrained:
         return "Each optimum has a formula, so no search was needed."
     starts = f"several starts (seed {settings.seed}) if the model can have local optima"
     if settings.starts:
@@ -115,36 +116,27 @@ def _search(plan: Plan) -> str:
 def _uncertainty(fits: Fits) -> str:
     if fits.parameters[["se", "low", "high"]].isna().to_numpy().all():
         return ""
-    refits, wssd = fits.plan.settings.bootstrap, fits.about.objective == "wssd"
+    refits, responses = fits.plan.settings.bootstrap, [c.response for c in fits.plan.candidates]
     if refits:
-        data = "trials resampled within each stimulus" if wssd else "data simulated from each fit"
+        data = responses[0].resampling
         return f"Standard errors and 95% intervals come from {refits:,} refits to {data}."
-    how = ", with the t correction" * (fits.about.task == "estimation")
-    if wssd:
-        how = ", widened by the root of WSSD per degree of freedom where that exceeds 1"
+    corrections = {response.correction for response in responses}
+    how = corrections.pop() if len(corrections) == 1 else ""
     return (
         "Standard errors and 95% Wald intervals come from the curvature at the optimum, on a log "
         f"or logit scale where a parameter's range calls for one{how}. Where a parameter was "
-        "poorly determined, they were widened to the ends of its profile likelihood."
+        "poorly determined, they follow its profile likelihood."
     )
 
 
 def _objective(fits: Fits) -> str:
-    about = fits.about
-    if about.task == "estimation":
-        return "the likelihood of normal errors, whose SD (sigma) is a parameter of every model"
-    if about.objective == "wssd":
-        summaries = "choice proportion" + " and mean RT" * (about.task == "speeded")
-        return (
-            f"the weighted sum of squared deviations (WSSD) of each stimulus's {summaries}, each "
-            "divided by its squared standard error (Nosofsky & Stanton, 2005)"
-        )
-    if about.task != "speeded":
-        return "the likelihood of the single choices"
-    return (
-        "the joint likelihood of each trial's choice and RT, given a lognormal residual time and "
-        "a share of lapses"
-    )
+    """Models may differ in their kind of response."""
+    kinds: dict[str, list[str]] = {}
+    for candidate in fits.plan.candidates:
+        kinds.setdefault(candidate.response.description, []).append(candidate.name)
+    if len(kinds) == 1:
+        return next(iter(kinds))
+    return "; and ".join(f"{what}, for {series(names)}" for what, names in kinds.items())
 
 
 def _comparison(fits: Fits) -> str:

@@ -8,9 +8,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from cuefit.engine.design import number_rows
 from cuefit.fitting.fits import Fits
 from cuefit.models.parameters import Array
+from cuefit.problems.arrays import number_rows
 from cuefit.report.evidence import evidence
 from cuefit.report.measures import (
     REPEATED,

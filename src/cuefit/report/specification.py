@@ -1,7 +1,6 @@
 """Tables that say exactly which models were run, and with which options."""
 
 import re
-from inspect import signature
 from pathlib import PurePath
 from typing import Any
 
@@ -10,11 +9,7 @@ import pandas as pd
 from cuefit.engine.candidate import Candidate
 from cuefit.engine.constraints import Slot
 from cuefit.fitting.plan import Plan
-from cuefit.fitting.settings import family
-from cuefit.models.catalogue import BUILT_IN
-from cuefit.models.model import Model
 from cuefit.options import Options
-from cuefit.report.references import ORIGINS
 from cuefit.report.wording import paragraph
 
 _WORDS = {
@@ -26,39 +21,36 @@ _WORDS = {
 
 
 def models_table(plan: Plan) -> pd.DataFrame:
-    own = {model.name for model in plan.own}
-    makers = {each().name: each for each in BUILT_IN if not isinstance(each, Model)}
-    rows = []
+    own, rows = {model.family for model in plan.own}, []
     for candidate in plan.candidates:
-        model, kind = candidate.model, family(candidate.name)
-        built_in = kind not in own
-        sources = filter(None, [ORIGINS.get(kind) if built_in else "", model.source])
-        options = _options(candidate, makers[kind]) if built_in and kind in makers else []
-        options += ["memory of earlier trials only"] * (model.memory == "past")
-        about = paragraph(model.about.replace("`", ""), "Defined by the user." * (not built_in))
+        model = candidate.model
+        whose = "Defined by the user." if model.family in own else ""
+        as_run = "; ".join([*_options(candidate), *_constraints(plan, candidate)])
         rows.append(
-            (
-                model.name,
-                about,
-                "; ".join([*options, *_constraints(plan, candidate)]),
-                "; ".join(sources),
-            )
+            (model.name, paragraph(model.about.replace("`", ""), whose), as_run, model.source)
         )
     table = pd.DataFrame(rows, columns=["model", "what it says", "as run", "source"])
     return table.loc[:, (table != "").any()]
 
 
-def _options(candidate: Candidate, maker: Any) -> list[str]:
+def _options(candidate: Candidate) -> list[str]:
     """Those that this model takes, as given or by its own default."""
-    given, takes = candidate.settings.given(), signature(maker).parameters
-    values = {name: given.get(name, takes[name].default) for name in _WORDS if name in takes}
-    return [_WORDS[name].format(_text(v)) for name, v in values.items() if v is not None]
+    model = candidate.model
+    taken = {name: value for name, value in model.options.items() if value is not None}
+    phrases = [_WORDS[name].format(_text(value)) for name, value in taken.items()]
+    if candidate.memory == "past" and model.memory != "none":
+        phrases.append("memory of earlier trials only")
+    if "recency" in model.variants:
+        phrases.append("traces that decay with each trial")
+    if "lapse" in model.variants:
+        phrases.append("a share of guesses (lapse)")
+    return phrases
 
 
 def _constraints(plan: Plan, candidate: Candidate) -> list[str]:
     """From the layout, since a general setting may concern only some of the models."""
-    designs = list(filter(None, plan.designs(candidate))) if candidate.settings.vary else []
-    layouts = {candidate.layout(design.levels): None for design in designs} or [
+    problems = list(filter(None, plan.problems(candidate))) if candidate.settings.vary else []
+    layouts = {candidate.layout(problem.levels): None for problem in problems} or [
         candidate.layout([{}])
     ]
     slots = [slot for layout in layouts for slot in layout.slots]

@@ -1,6 +1,6 @@
 """The joint likelihood of choice and response time, for any model that returns a `Walk`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from math import isfinite, log
 from typing import Any, ClassVar
@@ -8,21 +8,39 @@ from typing import Any, ClassVar
 import jax.numpy as jnp
 import numpy as np
 
-from cuefit.engine.design import Answers, Design, padded_size
 from cuefit.models.choice import safe_log
 from cuefit.models.first_passage import Lognormal, passage
 from cuefit.models.inputs import Inputs
 from cuefit.models.model import Model, Nested, Predict
 from cuefit.models.parameters import Array, Parameter, Range, Values, namespace
-from cuefit.models.walk import CRITERION, Walk
-from cuefit.responses.response import Arrays, Objective, Terms, sums
+from cuefit.models.walk import Walk
+from cuefit.problems.problem import Problem
+from cuefit.responses.choices import lapse
+from cuefit.responses.sums import Arrays, Terms, by_condition, summed_scores, sums
+from cuefit.responses.timed import TimedChoices, walked
 
 LAPSE_TIME = Lognormal(log(1000), 1.0)
 """A lapse is a guess at any time: 95% take 0.14 to 7.1 s. It is the same for every model and
 data set, so a stray RT pulls on no parameter but the share of lapses."""
 
-JOINT_CRITERION = replace(CRITERION, limits=(1, 100))
-"""By 100 the walk is as good as a diffusion, and larger criteria only lengthen the sum."""
+LARGEST_CRITERION = 100
+"""By then the walk is as good as a diffusion, and larger criteria only lengthen the sum."""
+
+RETIMINGS = (0.86, 0.95, 1.05, 1.16)
+"""Other step times to try, as multiples."""
+
+_PARAMETERS = {
+    "residual_sd": Range(
+        0,
+        typical=(0.08, 0.25),
+        log=True,
+        unit=lambda scales, p: scales.rt,
+        limits=(1e-3, 10),
+        # A narrower residual would let the steps line up with the ticks of a coarse clock.
+        floor=lambda scales, p: 0 * scales.rt + 10,
+    ),
+    "lapse": Range(0, 1, typical=(0.002, 0.05)),
+}
 
 _IMPOSSIBLE = -200.0
 _LEAST_LATE = 1e-12  # one minus a sum cannot be told from 0 below this
@@ -45,51 +63,68 @@ def on_grid(walk: Walk, p: Values, times: Array, cumulative: bool) -> Array:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Joint(Objective):
+class Joint(TimedChoices):
     """The log density of each choice at its RT, per ms, summed over trials.
 
     A trial that passed the deadline adds the log probability of no answer by then.
     """
 
-    parameters: ClassVar[Mapping[str, Parameter]] = {
-        "residual_sd": Range(
-            0,
-            typical=(0.08, 0.25),
-            log=True,
-            unit=lambda scales, p: scales.rt,
-            limits=(1e-3, 10),
-            # A narrower residual would let the steps line up with the ticks of a coarse clock.
-            floor=lambda scales, p: 0 * scales.rt + 10,
-        ),
-        "lapse": Range(0, 1, typical=(0.002, 0.05)),
-    }
+    scale: ClassVar[str] = "choices and RTs"
+    censors: ClassVar[bool] = True
+    needs: ClassVar[type | None] = Walk
     trimmed: bool = False
     """Whether RTs were excluded for their size, which the density knows nothing of."""
 
+    @property
+    def parameters(self) -> Mapping[str, Parameter]:
+        return _PARAMETERS
+
+    @property
+    def resting(self) -> Mapping[str, float]:
+        return {"lapse": 0.0, "residual_sd": np.nan}  # the latter leaves the mean RT as it is
+
+    def kinks(self, model: Model) -> Sequence[str]:
+        """A real criterion is a mixture of the two whole ones beside it."""
+        return [n for n, each in model.parameters.items() if isinstance(each, Range) and each.steps]
+
+    def aliases(self, values: Values) -> Sequence[Mapping[str, float]]:
+        """Other step times, if the residual is too narrow to hide the steps.
+
+        The density then has a bump every other step, and the RTs fit these in several ways.
+        """
+        if (values["residual_sd"] > 2 * values.get("step_time", 0)).all():
+            return ()
+        return [{"step_time": factor} for factor in RETIMINGS]
+
     def adapt(self, model: Model) -> Model:
-        parameters = {
-            n: JOINT_CRITERION if d == CRITERION else d for n, d in model.parameters.items()
+        declared: Any = model.parameters
+        limited = {
+            n: replace(declared[n], limits=(1, LARGEST_CRITERION)) for n in self.kinks(model)
         }
-        # Every model has lapses here, so `+lapse` adds nothing that it could do without.
-        simpler = [case for case in model.special_cases if "lapse" not in case]
+        parameters, simpler = {**declared, **limited}, model.special_cases
         single = [case for case in simpler if not any(parameters[name].per for name in case)]
         model = replace(model, parameters=parameters, special_cases=single)
         # Among so many optima, only a whole search of its own finds a simpler model's best.
         nests = [*model.nests, *(_as_nested(model, case) for case in single)]
-        nests = [nested._replace(model=self.adapt(nested.model)) for nested in nests]
         return replace(model, special_cases=[c for c in simpler if c not in single], nests=nests)
 
-    def observe(self, design: Design, answers: Answers, chosen: Array) -> Arrays:
-        observed = super().observe(design, answers, chosen)
+    def _places(self, problem: Problem) -> Array:
+        """Each condition's trials are listed by RT, as the sum is quickest over similar ones."""
+        rt = problem.answers.rt
+        order = np.lexsort([problem.level] if rt is None else [rt, problem.level])
+        level = problem.level[order]
+        return (np.arange(len(order)) - np.searchsorted(level, level))[np.argsort(order)]
+
+    def observe(self, problem: Problem, chosen: Array) -> Arrays:
+        observed, answers = super().observe(problem, chosen), problem.answers
         rt = np.zeros(len(chosen)) if answers.rt is None else answers.rt
-        trials = {"probe": design.probe, "choice": answers.response.astype(int), "rt": rt}
-        observed |= _by_condition(
-            design.level, trials, answers.count * chosen, np.argsort(rt, stable=True)
-        )
+        trials = {"probe": problem.probe, "choice": answers.response.astype(int), "rt": rt}
+        weight = answers.count * chosen
+        observed |= by_condition(problem.level, self._places(problem), trials, weight, fill=0)
         if isfinite(self.deadline):
-            late = sums(design, answers.timed_out * chosen)[..., 0]
+            late = sums(problem, answers.timed_out * chosen)[..., 0]
             # Probes that never timed out have nothing to sum, so they go last, at a time of 0.
-            ever = sums(design, answers.timed_out)[..., 0] > 0
+            ever = sums(problem, answers.timed_out)[..., 0] > 0
             order = np.argsort(~ever, axis=1, stable=True)
             observed |= {
                 "n": observed["n"] + late,
@@ -99,18 +134,18 @@ class Joint(Objective):
             }
         return observed
 
-    def outputs(self, prediction: Any, p: Values, observed: Arrays) -> Arrays:
-        walk, lapse = prediction, p["lapse"]
-        shares, mean_rt = walk.mixed()
-        density, error = distribution(
-            walk, p, observed["probe"], observed["choice"], observed["rt"]
-        )
-        outputs = {
-            "log_p": safe_log((1 - lapse) * shares + lapse / 2),
-            "mean_rt": (1 - lapse) * mean_rt + lapse * LAPSE_TIME.mean,
-            "log_density": safe_log(density),
-            "error": error / (density + 1e-100),
+    def summary(self, prediction: Any, p: Values) -> Arrays:
+        (shares, mean_rt), rate = prediction.mixed(), p["lapse"]
+        return {
+            "log_p": safe_log((1 - rate) * shares + rate / 2),
+            "mean_rt": (1 - rate) * mean_rt + rate * LAPSE_TIME.mean,
         }
+
+    def outputs(self, prediction: Any, p: Values, observed: Arrays) -> Arrays:
+        walk, trials = prediction, (observed[name] for name in ("probe", "choice", "rt"))
+        density, error = distribution(walk, p, *trials)
+        outputs = self.summary(walk, p)
+        outputs |= {"log_density": safe_log(density), "error": error / (density + 1e-100)}
         if "late" in observed:
             probe, time = (jnp.repeat(observed[name], 2) for name in ("late_probe", "late_time"))
             answered, error = (
@@ -122,12 +157,30 @@ class Joint(Objective):
         return outputs
 
     def terms(self, outputs: Arrays, observed: Arrays) -> Terms:
-        """The curvature is the sum of the trials' squared scores (Berndt et al., 1974)."""
         weights = {"log_density": observed["weight"]}
         weights |= {"log_late": observed["late"]} if "late" in observed else {}
-        xp = namespace(outputs["log_density"])
-        loss = -sum((n * xp.where(n > 0, outputs[name], 0)).sum() for name, n in weights.items())
-        return Terms(loss, {name: (-n, n) for name, n in weights.items()})
+        return summed_scores(outputs, weights)
+
+    def places(self, problem: Problem) -> tuple[Array, ...]:
+        """The late trials of each probe come after the answered ones."""
+        place, observed = self._places(problem), self.observe(problem, problem.fitted)
+        if "late" in observed:
+            among_late = observed["late_probe"].argsort()[problem.level, problem.probe]
+            late = observed["weight"].shape[1] + among_late
+            place = np.where(problem.answers.count > 0, place, late)
+        return problem.level, place
+
+    def pointwise(self, outputs: Arrays, *places: Array) -> Array:
+        each = [outputs[name] for name in ("log_density", "log_late") if name in outputs]
+        return namespace(each[0]).concatenate(each, axis=1)[places]
+
+    def simulate(
+        self, prediction: Any, p: Values, probe: Array, rng: np.random.Generator
+    ) -> tuple[Array, Array]:
+        choice, rt = walked(prediction, probe, p["residual_sd"], rng)
+        lapsed = lapse(choice, 2, p["lapse"], rng)
+        rt[lapsed] = LAPSE_TIME.draw(lapsed.sum(), rng)
+        return choice, rt
 
     def flags(self, outputs: Arrays, observed: Arrays) -> list[str]:
         weight, flags = observed["weight"], super().flags(outputs, observed)
@@ -140,7 +193,18 @@ class Joint(Objective):
             flags.append(f"too many steps to sum: the log likelihood may be off by {error:.2g}")
         if impossible:
             flags.append(f"impossible without lapses: {impossible:g} trials")
-        return flags + ["RTs trimmed: the likelihood expects them all"] * self.trimmed
+        return flags + self.caveats
+
+    @property
+    def caveats(self) -> list[str]:
+        return ["RTs trimmed: the likelihood expects them all"] if self.trimmed else []
+
+    @property
+    def description(self) -> str:
+        return (
+            "the joint likelihood of each trial's choice and RT, given a lognormal residual time "
+            "and a share of lapses"
+        )
 
 
 @dataclass(frozen=True)
@@ -162,15 +226,3 @@ def _as_nested(model: Model, case: Mapping[str, float]) -> Nested:
         special_cases=[other for other in model.special_cases if set(other).isdisjoint(case)],
     )
     return Nested(simpler, lambda p, x: {**p, **case})
-
-
-def _by_condition(level: Array, trials: Arrays, weight: Array, order: Array) -> Arrays:
-    """`(conditions, trials)` arrays, each row in the order given and padded with zeros."""
-    order = order[np.argsort(level[order], stable=True)]
-    row = level[order]
-    place = np.arange(len(row)) - np.searchsorted(row, row)
-    arrays = {}
-    for name, column in {**trials, "weight": weight}.items():
-        arrays[name] = np.zeros((row[-1] + 1, padded_size(int(place.max()) + 1)), column.dtype)
-        arrays[name][row, place] = column[order]
-    return arrays

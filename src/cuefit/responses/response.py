@@ -1,220 +1,257 @@
-"""What a fit minimises. Each objective is a loss in units of negative log likelihood."""
+"""The one way in which a kind of response is defined, built-in or not."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from math import inf, log, pi, sqrt
-from typing import Any, ClassVar, NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, ClassVar
 
+import jax
 import numpy as np
 
-from cuefit.engine.design import Answers, Design
 from cuefit.models.inputs import Seen
 from cuefit.models.model import Model
-from cuefit.models.parameters import Array, Parameter, Range, Values, namespace
+from cuefit.models.parameters import Array, Parameter, Values
+from cuefit.problems.arrays import number_rows
+from cuefit.problems.problem import Answers, Problem
+from cuefit.responses.sums import (
+    Arrays,
+    Terms,
+    by_condition,
+    moments,
+    squared_errors,
+    summed_scores,
+)
 
-Arrays = dict[str, Array]
-
-
-class Terms(NamedTuple):
-    """A loss, with its slope and Gauss-Newton curvature in each output that it depends on."""
-
-    loss: Array
-    derivatives: Mapping[str, tuple[Array, Array]]
-
-
-def sums(design: Design, weight: Array, label: Array = 0, n_labels: int = 1) -> Array:
-    """Add trials up by condition, probe and label."""
-    shape = (len(design.levels), len(design.inputs.probes), n_labels)
-    cell = (design.level * shape[1] + design.probe) * n_labels + label
-    return np.bincount(cell, weight, shape[0] * shape[1] * n_labels).reshape(shape)
+ONE_RESPONSE = "one response only"
 
 
-def moments(design: Design, weight: Array, value: Array, variance: Array = 0.0) -> list[Array]:
-    """The number of trials, their mean, and the sum of squares about it."""
-    n = sums(design, weight)[..., 0]
-    mean = sums(design, weight * value)[..., 0] / np.where(n > 0, n, 1)
-    squares = (value - mean[design.level, design.probe]) ** 2 + variance
-    return [n, mean, sums(design, weight * squares)[..., 0]]
+class Response:
+    """How answers scatter around a model's prediction.
 
+    A kind of your own needs `log_density` and `draw`, and `parameters` if it has any. Its
+    answers are numbers; the other methods then follow from those two. The built-in kinds replace
+    more of the methods, because they can pool trials or know their curvature.
 
-def label_counts(design: Design, answers: Answers, weight: Array) -> Array:
-    return sums(design, weight, answers.response.astype(int), design.inputs.category.shape[1])
+    Attributes
+    ----------
+    parameters : dict
+        Its own parameters, which every model that is fitted with it gains.
+    scale : str
+        What its likelihood is a density or probability of. One run compares models only if
+        their responses have the same scale.
 
+    Examples
+    --------
+    >>> import cuefit
+    >>> from jax.scipy.stats import laplace
+    >>> class Laplace(cuefit.Response):
+    ...     '''Laplace errors.'''
+    ...     parameters = {"width": cuefit.Range(0, typical=(1, 10), log=True)}
+    ...     def log_density(self, prediction, p, response):
+    ...         return laplace.logpdf(response, prediction, p["width"])
+    ...     def draw(self, prediction, p, rng):
+    ...         return rng.laplace(prediction, p["width"])
+    >>> cuefit.find_model("regression").with_response(Laplace()).name
+    'regression-laplace'
+    """
 
-@dataclass(frozen=True, kw_only=True)
-class Objective:
-    """The base class holds what the objectives for choices share."""
+    task: ClassVar[str] = "estimation"
+    scale: ClassVar[str] = "estimates"
+    objective: ClassVar[str] = "likelihood"
+    """As --objective names it."""
+    score_names: ClassVar[tuple[str, ...]] = ("log_likelihood", "rmsd")
+    summaries: ClassVar[tuple[str, ...]] = ("estimate",)
+    """The outputs that have one row per probe, from which `columns` makes the tables."""
+    noise: ClassVar[str | None] = None
+    """The parameter that is the SD of least squares, if any. Intervals are then t intervals."""
+    least_squares: ClassVar[bool] = False
+    """Whether its curvature stays finite, and so meaningful, at the end of a range."""
+    censors: ClassVar[bool] = False
+    """Whether it scores the trials that passed the deadline."""
+    needs: ClassVar[type | None] = None
+    """The one type of prediction that it can score, if the task's models may return others."""
 
-    name: ClassVar[str] = "likelihood"
-    parameters: ClassVar[Mapping[str, Parameter]] = {}
-    """Its own parameters, which every model fitted with it gains."""
-    deadline: float = inf
-    """In ms. A model of RTs gives no answer after it."""
+    @property
+    def parameters(self) -> Mapping[str, Parameter]:
+        return {}
+
+    @property
+    def resting(self) -> Mapping[str, float]:
+        """Values of its parameters for a prediction that is given none."""
+        return {}
+
+    # What a kind of your own defines. Each prediction has one row per trial.
+
+    def log_density(self, prediction: Any, p: Values, response: Array) -> Array:
+        """Each trial's log density or log probability, computed with `jax.numpy`."""
+        raise NotImplementedError
+
+    def draw(self, prediction: Any, p: Values, rng: np.random.Generator) -> Array:
+        """One random response for each trial, computed with NumPy."""
+        raise NotImplementedError
+
+    def mean(self, prediction: Any, p: Values) -> Array:
+        """The expected response, for the tables. By default it is the prediction itself."""
+        return prediction
+
+    # What the model needs and returns.
 
     def adapt(self, model: Model) -> Model:
-        """The model as it is fitted with this objective."""
-        return model
+        """The model as it is fitted with this response. Its formulas assume normal errors."""
+        return replace(model, search="global" if model.search == "global" else "adaptive")
 
-    def observe(self, design: Design, answers: Answers, chosen: Array) -> Arrays:
+    def expects(self, prediction: Any, n_probes: int, n_labels: int) -> str:
+        """What the model should have returned, or "" if this prediction will do."""
+        if any(np.shape(part)[:1] != (n_probes,) for part in jax.tree.leaves(prediction)):
+            return f"arrays with one row for each of the {n_probes} probes"
+        return ""
+
+    def refuses(self, response: Array) -> tuple[Array, str]:
+        """A mask of the responses that it cannot give, and why not."""
+        return np.zeros(len(response), bool), ""
+
+    def sizes(self, answers: Answers, weight: Array) -> tuple[float, float, float]:
+        """The centre, spread and resolution of the responses, which size its parameters."""
+        share = weight / (weight.sum() or 1)
+        center, step = share @ answers.response, _resolution(answers.response[weight > 0])
+        return center, max(np.sqrt(share @ (answers.response - center) ** 2), step), step
+
+    # Scoring.
+
+    def observe(self, problem: Problem, chosen: Array) -> Arrays:
         """Reduce the chosen trials to arrays with a first axis of conditions, `n` among them.
 
         Their shapes, and whatever `outputs` reads, must not depend on which trials are chosen.
         """
-        counts = label_counts(design, answers, answers.count * chosen)
-        return {"n": counts.sum(-1), "counts": counts}
+        answers, weight = problem.answers, problem.answers.count * chosen
+        n, mean, squares = moments(problem, weight, answers.response)
+        # A trial without an answer borrows one, so that its unused density is finite too.
+        response = np.where(
+            answers.count > 0, answers.response, answers.response[answers.count.argmax()]
+        )
+        columns = {"probe": problem.probe, "response": response}
+        listed = by_condition(problem.level, self._places(problem), columns, weight)
+        return {"n": n, "mean": mean, "squares": squares, **listed}
+
+    def _places(self, problem: Problem) -> Array:
+        """Each trial's place in its condition's list. Equal answers to a probe share one."""
+        kind, first = number_rows(problem.level, problem.probe, problem.answers.response)
+        level = problem.level[first]
+        return (np.arange(len(first)) - np.searchsorted(level, level))[kind]
 
     def outputs(self, prediction: Any, p: Values, observed: Arrays) -> Arrays:
         """What a model's prediction implies for one condition."""
-        log_p = getattr(prediction, "log_p", prediction)
-        if "lapse" in p:
-            xp = namespace(log_p)
-            guess = (p["lapse"] + 1e-100) / log_p.shape[-1]
-            log_p = xp.log((1 - p["lapse"]) * xp.exp(log_p) + guess)
-        timed = {"mean_rt": prediction.mean_rt} if hasattr(prediction, "mean_rt") else {}
-        return {"log_p": log_p, **timed}
+        per_trial = jax.tree.map(lambda part: part[observed["probe"]], prediction)
+        log_density = self.log_density(per_trial, p, observed["response"])
+        return {**self.summary(prediction, p), "log_density": log_density}
+
+    def summary(self, prediction: Any, p: Values) -> Arrays:
+        """The outputs that need no answers: one row per probe."""
+        return {"estimate": self.mean(prediction, p)}
 
     def terms(self, outputs: Arrays, observed: Arrays) -> Terms:
-        raise NotImplementedError
+        """The loss, in units of negative log likelihood."""
+        return summed_scores(outputs, {"log_density": observed["weight"]})
+
+    def places(self, problem: Problem) -> tuple[Array, ...]:
+        """For `pointwise`: where each trial is found among the outputs."""
+        return problem.level, self._places(problem)
+
+    def pointwise(self, outputs: Arrays, *places: Array) -> Array:
+        """The log likelihood of single trials."""
+        return outputs["log_density"][places]
+
+    def scores(self, outputs: Arrays, observed: Arrays) -> dict[str, float]:
+        rmsd = np.sqrt(squared_errors(outputs, observed).sum() / observed["n"].sum())
+        return {"log_likelihood": -self.terms(outputs, observed).loss, "rmsd": rmsd}
+
+    def flags(self, outputs: Arrays, observed: Arrays) -> list[str]:
+        return [ONE_RESPONSE] if self.is_constant(observed) else []
+
+    def is_constant(self, observed: Arrays) -> bool:
+        """Whether every answer was the same."""
+        means = observed["mean"][observed["n"] > 0]
+        rounding = 1e-12 * abs(means).max()
+        return np.ptp(means) <= rounding and observed["squares"].max() <= rounding**2
+
+    # For the search and the intervals.
 
     def seen(self, observed: Arrays) -> Seen:
-        counts = observed["counts"].sum(0)
-        n = counts.sum(-1)
-        return Seen(n, counts / np.where(n > 0, n, 1)[:, None])
+        """The answers, as a model's `start` takes them."""
+        n = observed["n"].sum(0)
+        return Seen(n, (observed["n"] * observed["mean"]).sum(0) / np.where(n > 0, n, 1))
 
     def best(self, outputs: Arrays, observed: Arrays) -> Values:
         """Its own parameters' best values for these outputs, if there is a formula."""
         return {}
 
-    def scores(self, outputs: Arrays, observed: Arrays) -> dict[str, float]:
-        return {"log_likelihood": -self.terms(outputs, observed).loss}
+    def kinks(self, model: Model) -> Sequence[str]:
+        """The parameters at each of whose whole values the loss has a kink."""
+        return ()
 
-    def flags(self, outputs: Arrays, observed: Arrays) -> list[str]:
-        used = observed["counts"].sum((0, 1)) > 0
-        return ["one response only"] * int(used.sum() == 1)
+    def aliases(self, values: Values) -> Sequence[Mapping[str, float]]:
+        """Factors on some parameters that lead from one optimum to the neighbourhood of another."""
+        return ()
 
+    def dispersion(self, outputs: Arrays, observed: Arrays, n_parameters: int) -> float:
+        """By how much the curvature understates the variance of the estimates."""
+        return 1.0
 
-@dataclass(frozen=True)
-class Choices(Objective):
-    """The likelihood of the choices, summed over trials, without the binomial constant."""
+    # Drawing.
 
-    def terms(self, outputs: Arrays, observed: Arrays) -> Terms:
-        log_p, counts = outputs["log_p"], observed["counts"]
-        xp = namespace(log_p)
-        information = observed["n"][..., None] * xp.exp(log_p)
-        loss = -(counts * xp.where(counts > 0, log_p, 0)).sum()
-        return Terms(loss, {"log_p": (-counts, information)})
+    def simulate(
+        self, prediction: Any, p: Values, probe: Array, rng: np.random.Generator
+    ) -> tuple[Array, Array]:
+        """A response and an RT, which may be NaN, for each entry of `probe`."""
+        return self.draw(jax.tree.map(lambda part: part[probe], prediction), p, rng), np.nan
 
+    def recorded(self, asked: Answers, response: Array, rt: Array) -> Answers:
+        """Simulated responses as the experiment would have recorded them."""
+        count = (asked.count > 0) * 1.0
+        return Answers(response, count, None, None, np.zeros_like(count))
 
-@dataclass(frozen=True)
-class Estimates(Objective):
-    """Normal errors, so that least squares, RMSD and likelihood agree."""
+    def resampler(self, problem: Problem) -> Callable[[np.random.Generator], Answers] | None:
+        """For a bootstrap that cannot simulate from the fit."""
+        return None
 
-    parameters: ClassVar[Mapping[str, Parameter]] = {
-        "sigma": Range(
-            0,
-            typical=(0.5, 0.5),
-            log=True,
-            unit=lambda scales, p: scales.response_spread,
-            limits=(1e-12, 1e12),
-            # Rounding to the responses' resolution alone adds errors of this size.
-            floor=lambda scales, p: scales.resolution / sqrt(12),
-        )
-    }
+    def signal(self, prediction: Any, p: Values) -> Array:
+        """`(probes, channels)`, in which one trial's noise is about even: for choosing items."""
+        return self.mean(prediction, p)[:, None]
 
-    def observe(self, design: Design, answers: Answers, chosen: Array) -> Arrays:
-        n, mean, squares = moments(design, answers.count * chosen, answers.response)
-        return {"n": n, "mean": mean, "squares": squares}
+    # Tables and words.
 
-    def outputs(self, prediction: Any, p: Values, observed: Arrays) -> Arrays:
-        return {"estimate": prediction, "log_sigma": namespace(prediction).log(p["sigma"])[None]}
+    def columns(self, summary: Arrays, labels: Sequence[str], rt_unit: float) -> Arrays:
+        """The tables' predicted columns, from outputs that have one row per trial."""
+        return {"estimate": summary["estimate"]}
 
-    def _squares(self, outputs: Arrays, observed: Arrays) -> Array:
-        errors = observed["n"] * (outputs["estimate"] - observed["mean"]) ** 2
-        return (observed["squares"] + errors).sum(-1, keepdims=True)
+    def measured(self, answers: Answers, labels: Sequence[str], rt_unit: float) -> Arrays:
+        """What was observed on each trial, under the names of `columns`."""
+        return {"estimate": answers.response}
 
-    def terms(self, outputs: Arrays, observed: Arrays) -> Terms:
-        log_sigma, n = outputs["log_sigma"], observed["n"]
-        precision, total = namespace(log_sigma).exp(-2 * log_sigma), n.sum(-1, keepdims=True)
-        squares = self._squares(outputs, observed) * precision
-        return Terms(
-            (total * (log_sigma + log(2 * pi) / 2) + squares / 2).sum(),
-            {
-                "estimate": (
-                    n * precision * (outputs["estimate"] - observed["mean"]),
-                    n * precision,
-                ),
-                # Halfway between the expected and the observed curvature, a step never overshoots.
-                "log_sigma": (total - squares, total + squares),
-            },
-        )
+    @property
+    def description(self) -> str:
+        """What is optimised, as the methods of a paper say it."""
+        about = (type(self).__doc__ or type(self).__name__).strip().partition("\n")[0]
+        return f"the likelihood of a response of the user's own ({about.rstrip('.')})"
 
-    def seen(self, observed: Arrays) -> Seen:
-        n = observed["n"].sum(0)
-        return Seen(n, (observed["n"] * observed["mean"]).sum(0) / np.where(n > 0, n, 1))
+    @property
+    def resampling(self) -> str:
+        return "data simulated from each fit"
 
-    def _rmsd(self, outputs: Arrays, observed: Arrays) -> float:
-        return np.sqrt(self._squares(outputs, observed).sum() / observed["n"].sum())
+    @property
+    def correction(self) -> str:
+        """What is done to the curvature's intervals, as a clause, or ""."""
+        return ""
 
-    def best(self, outputs: Arrays, observed: Arrays) -> Values:
-        return {"sigma": self._rmsd(outputs, observed)}
-
-    def scores(self, outputs: Arrays, observed: Arrays) -> dict[str, float]:
-        return {**super().scores(outputs, observed), "rmsd": self._rmsd(outputs, observed)}
-
-    def flags(self, outputs: Arrays, observed: Arrays) -> list[str]:
-        means = observed["mean"][observed["n"] > 0]
-        return ["one response only"] * int(np.ptp(means) == 0 and not observed["squares"].any())
+    @property
+    def caveats(self) -> list[str]:
+        """Flags that hold whatever the answers."""
+        return []
 
 
-@dataclass(frozen=True)
-class Wssd(Objective):
-    """Squared deviations of choice proportions and mean RTs, each over its squared standard error.
-
-    Nosofsky & Stanton (2005). A stimulus needs two trials to have a standard error.
-    """
-
-    name: ClassVar[str] = "wssd"
-    timed: bool = True
-
-    def observe(self, design: Design, answers: Answers, chosen: Array) -> Arrays:
-        observed = super().observe(design, answers, chosen)
-        usable = observed["n"] >= 2
-        n = np.where(usable, observed["n"], 2)[..., None]
-        counts = observed["counts"]
-        share = np.where(counts <= 0, 0.5, np.where(counts >= n, n - 0.5, counts)) / n
-        weight = usable[..., None] * n / (share * (1 - share))
-        if share.shape[-1] == 2:
-            weight[..., 1] = 0  # the second proportion says nothing more
-        observed |= {"share": share, "share_weight": weight, "single": observed["n"] * ~usable}
-        observed["n"] = observed["n"] * usable
-        if self.timed and answers.rt is not None:
-            spread = 0.0 if answers.rt_variance is None else answers.rt_variance
-            _, mean, squares = moments(design, answers.count * chosen, answers.rt, spread)
-            n, varies = n[..., 0], usable & (squares > 1e-20 * mean**2)
-            # Equal RTs, as a coarse clock gives, would weigh infinitely: they get the pooled SD.
-            pooled = squares[varies].sum() / (n[varies] - 1).sum() if varies.any() else np.inf
-            variance = np.where(varies, squares / (n - 1), pooled)
-            observed |= {"rt": mean, "rt_weight": usable * n / variance}
-        return observed
-
-    def terms(self, outputs: Arrays, observed: Arrays) -> Terms:
-        p, weight = namespace(outputs["log_p"]).exp(outputs["log_p"]), observed["share_weight"]
-        error = p - observed["share"]
-        loss = (weight * error**2).sum() / 2
-        derivatives = {"log_p": (weight * error * p, weight * p**2)}
-        if self.timed:
-            error, weight = outputs["mean_rt"] - observed["rt"], observed["rt_weight"]
-            loss += (weight * error**2).sum() / 2
-            derivatives["mean_rt"] = (weight * error, weight)
-        return Terms(loss, derivatives)
-
-    def scores(self, outputs: Arrays, observed: Arrays) -> dict[str, float]:
-        return {"wssd": 2 * self.terms(outputs, observed).loss}
-
-    def flags(self, outputs: Arrays, observed: Arrays) -> list[str]:
-        flags, single = super().flags(outputs, observed), observed["single"].sum()
-        if single:
-            flags.append(f"trials left out: {single:g} of stimuli shown once")
-        if self.timed and not observed["rt_weight"].any():
-            flags.append("RTs not fitted: they do not vary within any stimulus")
-        return flags
+def _resolution(responses: Array) -> float:
+    """The largest power of ten, up to 1, of which every response is a multiple."""
+    for digits in range(12):
+        scaled = responses * 10.0**digits
+        if (abs(scaled - scaled.round()) <= 1e-9 * abs(scaled)).all():
+            break
+    return 10.0**-digits

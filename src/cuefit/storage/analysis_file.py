@@ -18,8 +18,9 @@ from cuefit.data.reading import Reading
 from cuefit.data.selectors import overridden
 from cuefit.errors import InputError, unknown
 from cuefit.fitting.plan import Plan, plan_for
-from cuefit.fitting.settings import Settings, family
+from cuefit.fitting.settings import Settings
 from cuefit.models.model import Model
+from cuefit.models.names import Name
 from cuefit.options import texts
 from cuefit.storage.studies import relative
 
@@ -84,7 +85,7 @@ def read_analysis(
         raise InputError(f"{path}: {error}") from None
     settings = settings.updated(options)
     for name in set(document.get("own_models", ())) - {model.name for model in own}:
-        if any(family(each) == name for each in settings.models):
+        if any(Name.parse(each).family == name for each in settings.models):
             raise InputError(
                 f"{path} uses your own model {name!r}, whose code it does not hold. "
                 "Name its file with --model-file, or pass the model in Python."

@@ -10,7 +10,7 @@ import cuefit
 from cuefit.data.reading import Reading
 from cuefit.errors import InputError
 from cuefit.fitting.fits import About, Fits
-from cuefit.fitting.forward import Simulated
+from cuefit.fitting.simulate import Simulated
 from cuefit.folder import new_folder
 from cuefit.models.model import Model
 from cuefit.storage.analysis_file import (

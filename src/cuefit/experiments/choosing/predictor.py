@@ -10,8 +10,7 @@ import numpy as np
 import pandas as pd
 
 from cuefit.engine.candidate import Candidate
-from cuefit.engine.design import pad, padded_size
-from cuefit.engine.simulation import RT_VARIATION, Simulator
+from cuefit.engine.simulation import Simulator
 from cuefit.errors import InputError
 from cuefit.execution.runtime import compiled, numerics
 from cuefit.experiments.choosing.request import Request
@@ -19,11 +18,11 @@ from cuefit.experiments.choosing.space import Space
 from cuefit.experiments.items import Items
 from cuefit.fitting.plan import Plan, make_plan
 from cuefit.fitting.settings import ModelSettings
-from cuefit.inference.sources import answerable
+from cuefit.fitting.simulate import answerable
 from cuefit.models.inputs import Inputs, Seen
 from cuefit.models.model import Model
 from cuefit.models.parameters import Array, Scales
-from cuefit.responses.response import Objective
+from cuefit.problems.arrays import pad, padded_size
 
 DRAWS = 16
 BATCH = 32
@@ -37,7 +36,13 @@ def plan_of(
 ) -> Plan:
     """The request's models, made ready for trials of these items."""
     settings = {name: getattr(request, name) for name in ModelSettings.names()}
-    reading |= {"train": "set=training", "feedback": str(items.outcome), "task": items.task}
+    reading |= {
+        "train": "set=training",
+        "memory_by": "none",
+        "trial_order": "rows",
+        "feedback": str(items.outcome),
+        "task": items.task,
+    }
     names = ",".join(request.models)
     plan = make_plan(
         trials, names, own, features=items.features, seed=request.seed, **reading, **settings
@@ -54,8 +59,8 @@ class Predictor:
 
     def __init__(self, space: Space, plan: Plan, candidate: Candidate, rng: np.random.Generator):
         self.space, self.candidate, self.model = space, candidate, candidate.model
-        (self._design,) = filter(None, plan.designs(candidate, hide=False))
-        simulator = Simulator(candidate, self._design)
+        (self._problem,) = filter(None, plan.problems(candidate, trained=True))
+        self._simulator = simulator = Simulator(candidate, self._problem)
         self._layout, self._scales = simulator.layout, simulator.scales
         self._feedback, self._labels = plan.study.feedback, np.arange(len(plan.study.labels))
         self._frequency = space.items.table["frequency"].to_numpy(float)
@@ -63,22 +68,20 @@ class Predictor:
         most = np.sort(np.bincount(space.stimulus))[-sum(q.count for q in space.training) :].sum()
         self._size = padded_size(int(most))
 
-        noise = [slot for slot in self._layout.slots if slot.member == "sigma"]
+        noise = [slot for slot in self._layout.slots if slot.member == candidate.response.noise]
         self.n_parameters = self._layout.n_parameters - sum(slot.moves for slot in noise)
         varies = any(slot.free for slot in self._layout.slots if slot not in noise)
         with numerics():
             self._points = self._draw(DRAWS if varies else 1, rng)
             values = self._layout.decode(self._points, self._batched(1))
-        self.noise = float(np.mean(values.get("sigma", 1.0)))
+        self.noise = float(np.mean(values.get(candidate.response.noise or "", 1.0)))
         """The SD of one trial's response."""
 
     def _draw(self, count: int, rng: np.random.Generator) -> Array:
-        """A Latin hypercube: between the user's bounds, or else over the typical values."""
-        search, typical = self._layout.boxes(self._scales)
-        bounded = np.array([slot.bounded for slot in self._layout.slots], bool)
-        low, high = np.where(bounded & np.isfinite(search).all(0), search, typical)
-        strata = rng.permuted(np.tile(np.arange(count), (len(low), 1)), axis=1).T
-        return low + (strata + rng.random(strata.shape)) / count * (high - low)
+        """As `simulate` draws parameters, but evenly: a Latin hypercube."""
+        strata = rng.permuted(np.tile(np.arange(count), (len(self._layout.slots), 1)), axis=1).T
+        shares = (strata + rng.random(strata.shape)) / count
+        return np.array([self._simulator.point(share, {}) for share in shares])
 
     def _batched(self, axes: int) -> Scales:
         return Scales(*(each[(None,) * axes] for each in self._scales))
@@ -95,16 +98,16 @@ class Predictor:
             stores = np.r_[self._sequence(strength), hides]
             probes = np.r_[space.items.stimuli[kept[stores[: -len(probes)]]], probes]
         inputs = Inputs(
-            probes,
-            space.items.stimuli[kept],
+            self._problem.units.rescaled(probes),
+            self._problem.units.rescaled(space.items.stimuli[kept]),
             feedback,
             (feedback[:, None] == self._labels) * 1.0,
             strength,
             hides if stores is None else None,
             stores,
-            self._design.inputs.first_guess,
+            self._problem.inputs.first_guess,
         )
-        return self.candidate.inputs(replace(self._design, inputs=inputs))
+        return self.candidate.inputs(replace(self._problem, inputs=inputs))
 
     def _sequence(self, strength: Array) -> Array:
         """Training trials in proportion to strength, in an order that is the same every time."""
@@ -137,14 +140,7 @@ class Predictor:
 
     def _channels(self, point: Array, inputs: Inputs, scales: Scales) -> Array:
         p = self._layout.for_model(self._layout.decode(point, scales), 0)
-        prediction = self.candidate.predict(p, inputs)
-        if self.model.task == "estimation":
-            return prediction[:, None]
-        outputs = Objective().outputs(prediction, p, {})
-        channels = [2 * jnp.exp(outputs["log_p"] / 2)]
-        if "mean_rt" in outputs:
-            channels.append(jnp.log(outputs["mean_rt"])[:, None] / RT_VARIATION)
-        return jnp.concatenate(channels, axis=1)
+        return self.candidate.response.signal(self.candidate.predict(p, inputs), p)
 
     def __call__(self, trainings: Array, slopes: bool = False) -> Array:
         """For up to `BATCH` training sets. With `slopes`, a last axis holds each prediction and
@@ -170,7 +166,7 @@ class Predictor:
             filled = np.arange(BATCH) % len(trainings)
             stacked: Any = jax.tree.map(lambda *arrays: np.array(arrays)[filled], *inputs)
             arguments = self._learnt(self._points, trainings, inputs)[filled], stacked, self._scales
-            key = ("design", self.model.predict, self._layout.signature, slopes, stimuli)
+            key = ("design", self.candidate.code, self._layout.signature, slopes, stimuli)
             found = np.asarray(compiled(key, batch, *arguments)(*arguments))[: len(trainings)]
         if not np.isfinite(found).all():
             raise InputError(f"Model {self.model.name!r} gives NaN or infinity on these items.")

@@ -3,8 +3,9 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
+from cuefit.engine.settings import interval
 from cuefit.errors import InputError
-from cuefit.fitting.settings import ModelSettings, interval
+from cuefit.fitting.settings import ModelSettings
 from cuefit.options import one_of, option, pairs, text, texts, whole, words
 
 _HELVERSEN = {

@@ -10,23 +10,22 @@ from zlib import crc32
 
 import numpy as np
 
-from cuefit.engine.candidate import Candidate, Case
+from cuefit.engine.candidate import Candidate
 from cuefit.engine.constraints import Slot
 from cuefit.engine.curvature import TAIL, correction, is_noise
-from cuefit.engine.design import Answers, Design, number_rows
-from cuefit.engine.simulation import Simulator, single_trials
+from cuefit.engine.simulation import Simulator
 from cuefit.engine.solve import Solution, chunks, solve
 from cuefit.execution.workers import Workers
 from cuefit.fitting.intervals.wald import Interval
-from cuefit.fitting.tabulate import Entry, derived
+from cuefit.fitting.solving import Fit
+from cuefit.fitting.tabulate import derived
 from cuefit.models.parameters import Array
-from cuefit.responses.joint import Joint
-from cuefit.responses.response import Wssd
+from cuefit.problems.problem import Answers, Problem
 
 
 class _Task(NamedTuple):
     position: int
-    design: Design
+    problem: Problem
     solution: Solution
     seed: int
     numbers: list[int]
@@ -34,91 +33,72 @@ class _Task(NamedTuple):
 
 def bootstrap(
     candidates: Sequence[Candidate],
-    entries: Sequence[Entry],
+    fits: Sequence[Fit],
     names: Sequence[str],
     count: int,
     workers: Workers,
-) -> list[Entry]:
-    """The entries with intervals from `count` refits each. `names` tell the groups apart."""
+) -> list[Fit]:
+    """The fits with intervals from `count` refits each. `names` tell the groups apart."""
     tasks, owners = [], []
-    for i, (group, candidate, design, solution, *_) in enumerate(entries):
-        if design and solution and solution.n_parameters and "no finite fit" not in solution.flags:
+    for i, (group, candidate, problem, solution, *_) in enumerate(fits):
+        if problem and solution and solution.n_parameters and "no finite fit" not in solution.flags:
             seed, position = crc32(names[group].encode()), candidates.index(candidate)
-            for numbers in chunks([Case(design, design.answers, design.fitted)] * count):
-                tasks.append(_Task(position, design, solution._replace(outputs={}), seed, numbers))
+            for numbers in chunks([problem] * count):
+                tasks.append(_Task(position, problem, solution._replace(outputs={}), seed, numbers))
                 owners.append(i)
     refits: dict[int, list[Array | None]] = defaultdict(list)
     sizes = [len(task.numbers) for task in tasks]
     for i, rows in zip(owners, workers.map(_refit, candidates, tasks, sizes), strict=True):
         refits[i] += rows
-    return [_with_intervals(entry, refits[i]) for i, entry in enumerate(entries)]
+    return [_with_intervals(fit, refits[i]) for i, fit in enumerate(fits)]
 
 
 def _refit(candidates: Sequence[Candidate], task: _Task) -> list[Array | None]:
     """Each refit's values, derived ones included, and whether each is open. None if it failed."""
-    candidate, design = candidates[task.position], task.design
-    if not isinstance(candidate.objective, Joint):  # the others never fitted the late trials
-        design = replace(
-            design, answers=design.answers._replace(timed_out=0 * design.answers.count)
+    candidate, problem = candidates[task.position], task.problem
+    if not candidate.response.censors:  # the late trials were never fitted
+        problem = replace(
+            problem, answers=problem.answers._replace(timed_out=0 * problem.answers.count)
         )
-    design = single_trials(design)
-    draw = _drawing(candidate, design, task.solution)
+    problem = replace(problem.single_trials(), held_out={}, keep_outputs=False, intervals=False)
+    draw = _drawing(candidate, problem, task.solution)
     generators = (np.random.default_rng([candidate.seed, task.seed, i]) for i in task.numbers)
-    cases = [Case(design, draw(rng), design.fitted, predict=False) for rng in generators]
+    drawn = [replace(problem, answers=draw(rng)) for rng in generators]
     return [
-        _row(candidate, design, refit) if refit and "no finite fit" not in refit.flags else None
-        for refit in solve(candidate, cases)
+        _row(candidate, problem, refit) if refit and "no finite fit" not in refit.flags else None
+        for refit in solve(candidate, drawn)
     ]
 
 
 def _drawing(
-    candidate: Candidate, design: Design, solution: Solution
+    candidate: Candidate, problem: Problem, solution: Solution
 ) -> Callable[[np.random.Generator], Answers]:
-    # WSSD has no distribution of RTs to simulate from, and its trials repeat.
-    if isinstance(candidate.objective, Wssd):
-        return partial(_resampled, design.answers, *_cells(design))
-    layout, values = candidate.layout(design.levels), dict(solution.values)
-    inflation = correction(solution.scores["fitted"]["n"], layout, candidate.objective).inflation
-    if inflation > 1:
-        values["sigma"] = values["sigma"] * inflation
-    return partial(Simulator(candidate, design).draw, values)
+    if resample := candidate.response.resampler(problem):
+        return resample
+    layout, values = candidate.layout(problem.levels), dict(solution.values)
+    inflation = correction(solution.scores["fitted"]["n"], layout, candidate.response).inflation
+    if inflation > 1 and (noise := candidate.response.noise):
+        values[noise] = values[noise] * inflation
+    return partial(Simulator(candidate, problem).draw, values)
 
 
-def _cells(design: Design) -> tuple[Array, Array, Array]:
-    """The trials ordered by stimulus and condition; and where each trial's kind starts and ends."""
-    cell, _ = number_rows(design.level, design.probe, design.fitted, design.answers.count)
-    ends = np.bincount(cell).cumsum()
-    return np.argsort(cell, kind="stable"), np.r_[0, ends][cell], ends[cell]
-
-
-def _resampled(
-    answers: Answers, order: Array, first: Array, last: Array, rng: np.random.Generator
-) -> Answers:
-    picked = order[rng.integers(first, last)]
-    rt = None if answers.rt is None else answers.rt[picked]
-    if rt is not None and answers.rt_variance is not None:  # a summary gives their mean and SD
-        rt = rng.normal(rt, np.sqrt(answers.rt_variance[picked]))
-    return answers._replace(response=answers.response[picked], rt=rt, rt_variance=None)
-
-
-def _row(candidate: Candidate, design: Design, solution: Solution) -> Array:
+def _row(candidate: Candidate, problem: Problem, solution: Solution) -> Array:
     """A value is open if the data do not determine it, or if only the search's limit stopped it."""
-    layout = candidate.layout(design.levels)
-    ends = [(layout.slots[place].low, layout.slots[place].high) for place in layout.order]
-    at_end = (solution.estimates[:, None] == ends).any(1)
-    more = list(derived(candidate, design, solution).values())
+    layout = candidate.layout(problem.levels)
+    at_end = (solution.estimates == layout.ranges).any(0)
+    more = list(derived(candidate, problem, solution).values())
     is_open = np.isnan(solution.standard_errors) & ~at_end
     return np.array([np.r_[solution.estimates, more], np.r_[is_open, ~np.isfinite(more)]])
 
 
-def _with_intervals(entry: Entry, refits: list[Array | None]) -> Entry:
-    _, candidate, design, solution, *_ = entry
-    if not (design and solution and refits):
-        return entry
-    estimates, is_open = _row(candidate, design, solution)
+def _with_intervals(fit: Fit, refits: list[Array | None]) -> Fit:
+    _, candidate, problem, solution, *_ = fit
+    if not (problem and solution and refits):
+        return fit
+    estimates, is_open = _row(candidate, problem, solution)
     kept = np.array([row for row in refits if row is not None and row.shape[1] == len(estimates)])
-    failed, layout = len(refits) - len(kept), candidate.layout(design.levels)
-    inflation, quantile = correction(solution.scores["fitted"]["n"], layout, candidate.objective)
+    failed, layout = len(refits) - len(kept), candidate.layout(problem.levels)
+    inflation, quantile = correction(solution.scores["fitted"]["n"], layout, candidate.response)
     valid = failed <= TAIL * len(refits) and inflation >= 1  # more failures could hide a tail
     slots = [layout.slots[place] for place in layout.order]
     slots += [Slot("", "", -np.inf, np.inf)] * (len(estimates) - len(slots))
@@ -126,7 +106,7 @@ def _with_intervals(entry: Entry, refits: list[Array | None]) -> Entry:
     for i, slot in enumerate(slots):
         if is_open[i] or not valid:
             intervals.append(Interval())
-        elif is_noise(slot, candidate.objective):
+        elif is_noise(slot, candidate.response):
             # A refit understates the sigma that it was drawn from as the fit does the true one.
             pivots = inflation * estimates[i] ** 2 / kept[:, 0, i]
             intervals.append(_percentiles(slot, pivots, kept[:, 1, i] > 0, TAIL))
@@ -134,8 +114,8 @@ def _with_intervals(entry: Entry, refits: list[Array | None]) -> Entry:
             # The tails move out as far as t lies beyond z (Hesterberg, 2015).
             tail = NormalDist().cdf(-quantile)
             intervals.append(_percentiles(slot, kept[:, 0, i], kept[:, 1, i] > 0, tail))
-    flags = solution.flags + [f"bootstrap refits failed: {failed}"] * (failed > 0)
-    return entry._replace(solution=solution._replace(flags=flags), intervals=intervals)
+    fit = fit._replace(intervals=intervals)
+    return fit.flagged(f"bootstrap refits failed: {failed}") if failed else fit
 
 
 def _percentiles(slot: Slot, values: Array, is_open: Array, tail: float) -> Interval:

@@ -8,13 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cuefit.engine.curvature import TAIL, correction, is_noise
+from cuefit.engine.curvature import TAIL, correction, is_noise, near_an_end
 from cuefit.engine.layout import Layout
 from cuefit.engine.solve import Solution
-from cuefit.models.parameters import Parameter, Range
-from cuefit.responses.response import Estimates, Objective, Wssd
+from cuefit.models.parameters import Array, Direction, Parameter, Range
+from cuefit.responses.response import Response
 
 FAR = 10
+"""A scale that moves by this factor along a ridge is open on that side."""
+OVERSHOOT = 1.25
+"""The curvature's end gives way to the profile's if it lies this many times as far out."""
 
 
 class Interval(NamedTuple):
@@ -23,29 +26,29 @@ class Interval(NamedTuple):
     high: float = nan
 
 
-def wald(solution: Solution, layout: Layout, objective: Objective) -> list[Interval]:
+def wald(solution: Solution, layout: Layout, response: Response) -> list[Interval]:
     """One per entry of the solution's `names`. Blank where the curvature says nothing valid."""
-    inflation, quantile = correction(solution.scores["fitted"]["n"], layout, objective)
+    inflation, quantile = correction(solution.scores["fitted"]["n"], layout, response)
     # The information in a choice grows without limit as its probability nears 0, so at a bound
     # it can promise any precision. That of least squares cannot.
-    regular = isinstance(objective, Estimates | Wssd)
+    regular = response.least_squares
     intervals = []
     for i, place in enumerate(layout.order):
         slot, value = layout.slots[place], solution.estimates[i]
-        declared = layout.blocks[layout.where[slot.member][0]].declared
+        declared = layout.declared(slot)
         se = solution.standard_errors[i] * inflation
         if value in (slot.low, slot.high):
             reach = quantile * inflation * sqrt(solution.covariance[i, i])
             se, ends = nan, (value - reach, value + reach) if regular and reach else (nan, nan)
         elif not (isfinite(se) and slot.low < value < slot.high):
             se, ends = nan, (nan, nan)
-        elif is_noise(slot, objective):
+        elif is_noise(slot, response):
             ends = _noise(value, solution.standard_errors[i], inflation)
         else:
-            ends = _on_its_scale(declared, value, quantile * se)
+            ends = _on_its_scale(declared, value, se, quantile * se)
         if ends[0] < ends[1]:
             width = ends[1] - ends[0]
-            ends = _with_ridge(declared, value, ends, [end[i] for end in solution.ridge])
+            ends = _with_ridge(declared, value, ends, solution.ridge[:, i], solution.profiled[:, i])
             se = nan if min(ends[1], slot.high) - max(ends[0], slot.low) > 2 * width else se
         intervals.append(Interval(se, *(min(max(end, slot.low), slot.high) for end in ends)))
     return intervals
@@ -65,16 +68,21 @@ def _is_scale(declared: Parameter) -> bool:
 
 
 def _with_ridge(
-    declared: Parameter, value: float, ends: tuple[float, float], ridge: list[float]
+    declared: Parameter, value: float, ends: tuple[float, float], ridge: Array, profiled: Array
 ) -> tuple[float, float]:
     low, high = ridge
     if _is_scale(declared):  # so far out, it is as likely the search's limit that ended the ridge
         low, high = 0 if low < value / FAR else low, inf if high > value * FAR else high
+    else:  # the curvature knows nothing of a wall, such as the slowest RT is to the residual time
+        overshoots = profiled & (abs(np.array(ends) - value) > OVERSHOOT * abs(ridge - value))
+        ends = tuple(np.where(overshoots, ridge, ends))
     return min(ends[0], low), max(ends[1], high)
 
 
-def _on_its_scale(declared: Parameter, value: float, reach: float) -> tuple[float, float]:
-    """`value` plus and minus `reach`, carried by the delta method to a log or logit scale."""
+def _on_its_scale(
+    declared: Parameter, value: float, se: float, reach: float
+) -> tuple[float, float]:
+    """`value` plus and minus `reach`, carried by the delta method to a log, logit or angle."""
     width = declared.high - declared.low
     if _is_scale(declared):
         if reach > value:
@@ -82,7 +90,12 @@ def _on_its_scale(declared: Parameter, value: float, reach: float) -> tuple[floa
             # where the ridge ends.
             return -inf, inf
         return value * np.exp(-reach / value), value * np.exp(reach / value)
-    if isfinite(width):
+    if isinstance(declared, Direction):
+        angle, turn = np.arccos(value), reach / np.sqrt(1 - value**2)
+        low, high = np.cos(np.clip([angle + turn, angle - turn], 0, np.pi))
+        return low, high
+    # Next to an end the logit's slope explodes, and the far side is left to the profile.
+    if isfinite(width) and not near_an_end(value, se, declared.low, declared.high):
         share = (value - declared.low) / width
         step = reach / width / share / (1 - share)
         half_logits = (np.log(share / (1 - share)) + np.array([-step, step])) / 2

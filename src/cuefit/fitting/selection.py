@@ -1,0 +1,113 @@
+"""Which models a run has, with which variants and options."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from cuefit.data.study import Study
+from cuefit.engine.settings import Constraints
+from cuefit.errors import InputError, unknown
+from cuefit.fitting.settings import ModelSettings, Settings
+from cuefit.models import catalogue
+from cuefit.models.model import Model
+
+SLIPS = 0.005
+"""The share of guesses that the standard classification models allow for. Without any, a single
+slip of the finger would refute a sharp rule."""
+
+
+def named(settings: Settings, own: Sequence[Model], alone: bool) -> list[Model]:
+    """Those that the user named. Own models stand `alone` unless a task asks for its set."""
+    names = settings.models or [model.name for model in own if alone]
+    return [_find(name, settings, own) for name in names]
+
+
+def _find(text: str, settings: Settings, own: Sequence[Model]) -> Model:
+    name = catalogue.spelt(text, own)
+    return catalogue.made(name, own, settings.for_model(name).given())
+
+
+def chosen(
+    study: Study, settings: Settings, named: Sequence[Model], own: Sequence[Model]
+) -> tuple[list[Model], Settings, list[str]]:
+    """The run's models; the settings with those filled in; and notes on the standard set."""
+    models, notes = list(named), []
+    if not named:
+        for model in (_find(name, settings, ()) for name in catalogue.STANDARD[study.task].split()):
+            if reason := _not_standard(study, model):
+                notes.append(f"{model.name} was left out of the standard set: {reason}.")
+            else:
+                models.append(model)
+        models += own
+        if settings.lapse is None and any(catalogue.allows(each, "lapse") for each in models):
+            settings = replace(settings, lapse=SLIPS)
+    settings = replace(settings, models=settings.models or tuple(model.name for model in models))
+    models = [each for model in models for each in catalogue.for_features(model, study.features)]
+    if len({model.name for model in models}) < len(models):
+        raise InputError("--models names one model twice.")
+    for key, option in _idle_options(settings, models):
+        flag = f"--{option}" if key is None else f"The option {option} of model {key!r}"
+        concerned = ", ".join(model.name for model in concerning(key, models))
+        raise InputError(f"{flag} would change none of these models: {concerned}. Leave it out.")
+    return [_with_variants(model, settings) for model in models], settings, notes
+
+
+def _not_standard(study: Study, model: Model) -> str:
+    """Why these data cannot support the model, if they cannot."""
+    features, labels = len(study.features), len(study.labels)
+    if model.n_labels not in (None, labels):
+        return f"it takes {model.n_labels} categories, and there are {labels}"
+    if model.n_features not in (None, 1, features):
+        pairs = "; name it in --models to fit each pair" if features > model.n_features else ""
+        return f"it takes {model.n_features} features, not {features}{pairs}"
+    if model.memory != "none" and not (study.exemplars or study.trains.any()):
+        return "it needs training, from --feedback or --exemplars"
+    return ""
+
+
+def _with_variants(model: Model, settings: Settings) -> Model:
+    """`--memory recency` and `--lapse` apply to each model that allows them."""
+    own = settings.for_model(model.parts)
+    if own.memory == "recency":
+        model = catalogue.with_variant(model, "recency")
+    return catalogue.with_variant(model, "lapse") if own.lapse else model
+
+
+def concerning(key: str | None, models: Sequence[Model]) -> list[Model]:
+    """The models that a section of the settings is about. None is the general section."""
+    found = [model for model in models if key is None or key in model.parts.known_as]
+    if not found:
+        raise unknown("model", str(key), [model.name for model in models], "this analysis")
+    return found
+
+
+def _affects(option: str, value: object, model: Model) -> bool:
+    if option == "memory" and value == "all":
+        return model.memory == "all"
+    if option == "memory":
+        return catalogue.allows(model, str(value))
+    if option == "lapse":
+        return not value or catalogue.allows(model, "lapse")
+    return option == "feature_units" or option in model.options
+
+
+def _idle_options(settings: Settings, models: Sequence[Model]) -> Iterator[tuple[str | None, str]]:
+    options = [name for name in ModelSettings.names() if name not in Constraints.names()]
+    for key, section in settings.sections:
+        for option in options:
+            value, concerned = getattr(section, option), concerning(key, models)
+            if value is not None and not any(_affects(option, value, m) for m in concerned):
+                yield key, option
+
+
+def without_idle_options(settings: Settings, own: Sequence[Model] = ()) -> Settings:
+    """The settings less the options that affect none of their `models`, which must be listed."""
+    models = named(settings, own, alone=True)
+    # A section may name one of the copies that a model of single features stands for.
+    models += [_find(key, settings, own) for key in settings.per_model]
+    for key, option in list(_idle_options(settings, models)):
+        if key is None:
+            settings = replace(settings, **{option: None})  # type: ignore[arg-type]
+        else:
+            section = replace(settings.per_model[key], **{option: None})  # type: ignore[arg-type]
+            settings = replace(settings, per_model={**settings.per_model, key: section})
+    return settings

@@ -1,0 +1,1 @@
+"""One fit to make: the trials, the memory and the answers of one participant."""

@@ -1,0 +1,108 @@
+"""Turn the trials that share one memory into what a model sees."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from cuefit.data.study import Study
+from cuefit.models.inputs import Inputs
+from cuefit.models.parameters import Array
+from cuefit.problems.arrays import number_rows, pad, padded_size
+
+FEWEST_EXEMPLARS = 8
+"""The least padded size of a memory. Many classic category structures have eight stimuli."""
+
+
+class Store(NamedTuple):
+    """The distinct pairs of stimulus and feedback."""
+
+    stimuli: Array
+    feedback: Array
+    strength: Array
+    slot: Array
+    """Which of them each training trial adds to."""
+
+
+class Memory(NamedTuple):
+    """A store, and the rows of the study that probe it."""
+
+    store: Store
+    shown: Array
+    """One row for each probe."""
+    probe: Array
+    """Each scored trial's probe."""
+    own: Array
+    """For each probe, the exemplar that this very trial stores, or -1."""
+
+
+def stored(study: Study, stimulus: Array, training: Array) -> Store:
+    """What these training rows leave in memory. `stimulus` numbers the study's stimuli."""
+    slot, first = number_rows(stimulus[training], study.feedback[training])
+    kept, strength = training[first], np.bincount(slot, study.count[training])
+    return Store(study.stimuli[kept], study.feedback[kept], strength, slot)
+
+
+def given_store(study: Study) -> Store | None:
+    """The memory that --exemplars gives everyone."""
+    if not (given := study.exemplars):
+        return None
+    slot, first = number_rows(*given.stimuli.T, given.feedback)
+    return Store(
+        given.stimuli[first], given.feedback[first], np.bincount(slot, given.strength), slot[:0]
+    )
+
+
+def in_order(study: Study, rows: Array, shown: Array, training: Array, store: Store) -> Memory:
+    """Every trial `shown` or in `training` is a probe of its own, in the order they were run."""
+    shown = np.union1d(shown, training)
+    order = np.argsort(study.turn[shown], kind="stable")
+    place, own = np.argsort(order), np.full(len(shown), -1)
+    own[place[np.searchsorted(shown, training)]] = store.slot
+    return Memory(store, shown[order], place[np.searchsorted(shown, rows)], own)
+
+
+def pooled(rows: Array, stimulus: Array, lone: Array, store: Store) -> Memory:
+    """Trials of one stimulus share a probe, apart from one that is `lone` (see `lone_trials`)."""
+    probe, first = number_rows(stimulus[rows], lone >= 0)
+    own = np.append(store.slot, -1)[lone if len(store.slot) else np.full(len(rows), -1)]
+    return Memory(store, rows[first], probe, own[first])
+
+
+def lone_trials(study: Study, stimulus: Array, rows: Array, training: Array) -> Array:
+    """For a trial that is its stimulus's only training, its position in `training`; else -1."""
+    if not len(training):
+        return np.full(len(rows), -1)
+    _, kind = np.unique(stimulus[training], return_inverse=True)
+    alone = np.bincount(kind, study.count[training])[kind] == 1
+    found = np.searchsorted(training, rows).clip(max=len(training) - 1)
+    return np.where((training[found] == rows) & alone[found], found, -1)
+
+
+def joined(arrays: Sequence[Array], fill: float | None = None, **least: int) -> Array:
+    """One array for each memory, padded to one size, and one after another."""
+    size = padded_size(max(map(len, arrays)), **least)
+    padded = [pad(array, fill, size) for array in arrays]
+    return padded[0] if len(padded) == 1 else np.concatenate(padded)
+
+
+def as_inputs(study: Study, memories: Sequence[Memory], ordered: bool) -> Inputs:
+    probes = [study.stimuli[memory.shown] for memory in memories]
+    # An empty store is padded with a probe, so that its stimuli stay among the data.
+    stores = [
+        memory.store if len(memory.store.stimuli) else Store(own[:1], *np.zeros((3, 1)))
+        for memory, own in zip(memories, probes, strict=True)
+    ]
+    least = {"smallest": FEWEST_EXEMPLARS}
+    feedback = joined([store.feedback for store in stores], None, **least)
+    own = joined([memory.own for memory in memories], -1)
+    return Inputs(
+        probes=joined(probes),
+        exemplars=joined([store.stimuli for store in stores], None, **least),
+        criterion=feedback,
+        category=(feedback[:, None] == np.arange(len(study.labels))) * 1.0,
+        strength=joined([store.strength for store in stores], 0, **least),
+        hides=None if ordered else own,
+        stores=own if ordered else None,
+        first_guess=np.float64(0),
+    )

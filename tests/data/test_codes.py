@@ -116,3 +116,15 @@ def test_accuracy_that_does_not_tell_the_category(refusal):
     assert "only if there are two" in refusal(frame, **roles)
     assert "'2' is neither right nor wrong" in refusal(frame, labels="A,B", **roles)
     assert "cannot go with --feedback" in refusal(frame, feedback="x", **roles)
+
+
+def test_people_with_like_ids_keep_their_own_keys():
+    trials = pd.DataFrame({"p": ["7", "007", "08"], "x": 1, "r": "f"})
+    keys = [
+        (p, *pair)
+        for p, ab in (("7", "AB"), ("007", "BA"), ("8", "BA"))
+        for pair in zip("fj", ab, strict=True)
+    ]
+    table = pd.DataFrame(keys, columns=["participant", "key", "label"])
+    study = cuefit.read(trials, features="x", response="r", participant="p", key_table=table)
+    assert study.response.tolist() == [0, 1, 1]

@@ -64,6 +64,7 @@ def relatives(session):
         "alternating": plain[CORE].assign(mode=plain["block"] % 2),
         "three phases": plain[CORE].assign(phase=(plain["block"] + 1) // 2),
         "blocks start again": plain[CORE].assign(block=(plain["block"] - 1) % 4),
+        "trials start again": plain[CORE].assign(trial=plain["when"] % 32),
         "responses start": plain[CORE].assign(resp=plain["resp"].where(plain["block"] > 4)),
         "probes": tested[CORE].assign(k=late * 1).sample(frac=1, random_state=0),
         "sorted": tested[CORE].assign(k=late * 1).sort_values(["p", "x", "y"]),
@@ -100,6 +101,7 @@ def test_plain_files_raise_no_question(session):
         "Sitzung": half,
         "date": half.map({1: "2024-03-01", 2: "2024-03-04"}),
         "label": "block" + half.astype(str),
+        "trial": frame["within"],
         "lohko": frame["block"],
         "correct": right,
         "feedback": right.map({True: "Correct", False: "Wrong"}),
@@ -194,3 +196,19 @@ def test_counts_have_a_memory_for_each_separate_fit(session):
     counts = counts.value_counts().reset_index(name="n")
     study = read(counts, count="n", by="cond")
     assert study.memory_level.tolist() == counts["cond"].astype(int).tolist()
+
+
+@pytest.mark.parametrize("numeric", [False, True])
+def test_a_new_rule_for_stimuli_that_never_repeat(numeric):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.random((600, 2)), columns=["x", "y"])
+    frame = frame.assign(p=frame.index // 200, block=frame.index % 200 // 50)
+
+    def taught(cue):
+        cat = 40 * cue if numeric else np.where(cue > 0.5, "A", "B")
+        return read(frame.assign(cat=cat, resp=cat)).questions
+
+    assert taught(frame["x"]) == {}
+    assert (
+        "--memory-by block" in taught(frame["x"].where(frame["block"] < 2, frame["y"]))["memory_by"]
+    )

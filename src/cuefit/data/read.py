@@ -34,8 +34,8 @@ class _Rows:
     may_train: Mask
 
     def take(self, rows: Mask | Codes) -> "_Rows":
-        arrays = (self.source, self.selected, self.held_out, self.may_train)
-        return _Rows(self.table.take(rows), *(each[rows] for each in arrays))
+        masks = (self.selected[rows], self.held_out[rows], self.may_train[rows])
+        return _Rows(self.table.take(rows), self.source[rows], *masks)
 
 
 def read(source: Any, **options: Any) -> Study:

@@ -161,9 +161,22 @@ def combinations(columns: Iterable[np.ndarray]) -> tuple[Codes, Codes]:
     """
     combined: Any = 0
     for column in columns:
-        codes, found = pd.factorize(column, sort=True, use_na_sentinel=False)
-        combined = pd.factorize(combined * len(found) + codes, sort=True)[0]
-    return combined, np.unique(combined, return_index=True)[1]
+        codes = _ranks(np.asarray(column))
+        combined = _ranks(combined * (codes.max(initial=0) + 1) + codes)
+    first = np.full(combined.max(initial=-1) + 1, len(combined))
+    np.minimum.at(first, combined, np.arange(len(combined)))
+    return combined, first
+
+
+def _ranks(column: np.ndarray) -> Codes:
+    """Each entry's position among the distinct ones, in sorted order."""
+    if column.dtype.kind in "ib" and len(column):
+        low, high = int(column.min()), int(column.max())
+        # Whole numbers that lie close together are ranked several times as fast by counting.
+        if high - low <= 4 * len(column):
+            shifted = column.astype(np.intp) - low
+            return (np.cumsum(np.bincount(shifted) > 0) - 1)[shifted]
+    return pd.factorize(column, sort=True, use_na_sentinel=False)[0]
 
 
 def merged(names: Iterable[str]) -> list[str]:

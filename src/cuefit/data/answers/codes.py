@@ -36,16 +36,12 @@ def check_numbers(
     feature : bool
         Whether this is a feature, of which -1 is an ordinary level.
     """
-    suspect = np.isin(found, _CUSTOMARY)
-    rest = found[~suspect & ~np.isnan(found)]
-    if reading.all_real or not len(rest):
-        return
     real = set(map(values.key, reading.real))
-    codes = [
-        code
-        for code in np.unique(found[suspect])
-        if values.key(code) not in real and _off_scale(code, (found == code).sum(), rest, feature)
-    ]
+    suspects = np.unique(found[np.isin(found, _CUSTOMARY)])
+    codes = [c for c in suspects if values.key(c) not in real and off_scale(found, c, feature)]
+    if reading.all_real or not codes:
+        return
+    rest = found[~np.isin(found, codes) & ~np.isnan(found)]
     named = ",".join(map(values.clean, codes))
     table.refuse(
         np.isin(found, codes),
@@ -56,7 +52,24 @@ def check_numbers(
     )
 
 
-def _off_scale(code: float, times: int, rest: Floats, feature: bool) -> bool:
+def off_scale(numbers: Floats, code: float, feature: bool = False) -> bool:
+    """Whether a value lies so far from a column's others that it is likely to be a code.
+
+    Parameters
+    ----------
+    numbers : array of float
+    code : float
+    feature : bool
+        Whether this is a feature, of which -1 is an ordinary level.
+
+    Returns
+    -------
+    bool
+    """
+    rest = numbers[~np.isin(numbers, [*_CUSTOMARY, code]) & ~np.isnan(numbers)]
+    if not len(rest):
+        return False
+    times = np.count_nonzero(numbers == code)
     low, high = rest.min(), rest.max()
     if code > 0:
         # Someone may well answer 77 on a scale to 30, but hardly 99 on one to 45.

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from cuefit.data import values
+from cuefit.data import patterns, values
 from cuefit.data.reading import Reading
 from cuefit.data.table import InputTable
 from cuefit.errors import InputError
@@ -21,17 +21,21 @@ def merged(trials: InputTable, reading: Reading) -> InputTable:
     ----------
     trials : InputTable
     reading : Reading
-        Where its response, feedback or RT is "a,b", the new column has that name.
+        Where its response, feedback or RT is "a,b" or "*.keys", the new column has that name.
 
     Returns
     -------
     InputTable
     """
     for asked in (reading.response, reading.feedback, reading.rt):
-        if not asked or "," not in asked or asked in trials:
+        if not asked or asked in trials or not ("," in asked or patterns.is_pattern(asked)):
             continue
+        columns = list(trials.frame.columns)
+        names = [
+            n for each in asked.split(",") for n in patterns.matching(each, columns, trials.title)
+        ]
         cells, given = np.full(len(trials), None, dtype=object), np.zeros(len(trials), dtype=bool)
-        for name in asked.split(","):
+        for name in names:
             own = trials[name].to_numpy(dtype=object)
             filled = ~values.among(trials[name], [*_NOTHING, *reading.missing])
             clash = filled & given

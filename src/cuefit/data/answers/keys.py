@@ -32,6 +32,19 @@ def translate(
     return _translated(response, keys, reading), feedback
 
 
+def _exact(cell: object) -> str:
+    return values.spelling(cell, ids=True).casefold()
+
+
+def _as_in(column: pd.Series, listed: pd.Series) -> tuple[values.Codes, list[str]]:
+    """A column's levels, named as in the table of keys. 007 is 7 only if the table has no 007."""
+    known = set(map(_exact, listed.tolist()))
+    loose = {values.key(name): name for name in sorted(known)}
+    codes, names = values.levels(column, ids=True)
+    exact = map(_exact, names)
+    return codes, [n if n in known else loose.get(values.key(n), n) for n in exact]
+
+
 def _translated(answers: AnswerColumn, keys: InputTable, reading: Reading) -> AnswerColumn:
     trials = answers.table
     own = [name for name in keys.frame.columns if values.fold(name) not in ("key", "label")]
@@ -43,15 +56,19 @@ def _translated(answers: AnswerColumn, keys: InputTable, reading: Reading) -> An
     meaning: dict[tuple[str, ...], str] = {}
     columns = [keys[name].tolist() for name in ("label", *own, "key")]
     for i, (label, *cells) in enumerate(zip(*columns, strict=True)):
-        earlier = meaning.setdefault(tuple(map(values.key, cells)), values.spelling(label))
+        row = (*map(_exact, cells[:-1]), values.key(cells[-1]))
+        earlier = meaning.setdefault(row, values.spelling(label))
         if values.key(earlier) != values.key(label):
             keys.refuse(np.arange(len(keys)) == i, "key", "stands for two labels. Keep one.")
 
-    parts = [*(values.levels(trials[name or ""]) for name in theirs), answers.levels(reading)]
+    parts = [
+        _as_in(trials[their or ""], keys[name]) for their, name in zip(theirs, own, strict=True)
+    ]
+    pressed, spelt = answers.levels(reading)
+    parts.append((pressed, list(map(values.key, spelt))))
     case, first = values.combinations([codes for codes, _ in parts])
     cases = [
-        tuple(values.key(names[codes[row]]) if codes[row] >= 0 else "" for codes, names in parts)
-        for row in first
+        tuple(names[codes[i]] if codes[i] >= 0 else "" for codes, names in parts) for i in first
     ]
     covered = {each[:-1] for each in meaning}
     absent = np.array([bool(each[-1]) and each[:-1] not in covered for each in cases])[case]

@@ -1,59 +1,130 @@
 """Notice feedback that is fixed within parts of a study, and contradicts itself between them."""
 
 from collections.abc import Iterator
+from itertools import islice
 from shlex import quote
 
 import numpy as np
 
 from cuefit.data import values
-from cuefit.data.history.record import Record, file_column
+from cuefit.data.history.record import Record, differs, file_column
+from cuefit.data.study import Study
 from cuefit.data.values import Codes, Floats
 
 _SLIPS = 0.02
 """The share of repeats that may differ in feedback that still counts as fixed."""
 _SURPRISE = 8.0
 """As -log p: probabilistic feedback repeats itself so well less than once in 3,000 columns."""
+_PEOPLE_EXAMINED, _LEAST_TRIALS, _MOST_TRIALS = 12, 16, 300
+"""Neighbours are compared in parts that are long enough to tell, and in enough of them."""
+
+Divisions = dict[str | None, Codes]
+"""Each row's level in each column that might divide the study. None stands for the files."""
+Conflict = tuple[str | None, np.intp, str]
+"""The column, a row that shows the conflict, and the conflict in words."""
 
 
-def question(taught: Record, feedback: Floats, outcome: Codes, count: Floats) -> str | None:
+def question(taught: Record, study: Study, outcome: Codes) -> str | None:
     """Ask whether the levels of some column are separate problems.
 
     Parameters
     ----------
     taught : Record
-        The rows that fill memory, from first to last.
-    feedback, outcome, count : array
-        For each of them: its feedback, a number for its pair of response and feedback, and how
-        many trials it stands for.
+        The study's rows that fill memory, from first to last.
+    study : Study
+    outcome : array of int
+        For each of those rows, a number for its pair of response and feedback.
 
     Returns
     -------
     str or None
     """
-    item, first = values.combinations([taught.person, taught.item])
-    contradicts = feedback != feedback[first][item]
-    if not contradicts.any():
-        return None
-    torn = np.isin(item, item[contradicts])
-    found = []
-    for name, codes in _divisions(taught):
-        if _fixed_within(taught.take(torn), codes[torn], feedback[torn], count[torn]):
-            in_stretches = taught.in_stretches(codes) or taught.in_one_piece(codes)
-            if in_stretches or _is_context(taught, codes, outcome):
-                found.append((not in_stretches, taught.distinct(codes), len(found), name))
+    divisions = dict(_divisions(taught))
+    found = _same_stimulus(taught, study, outcome, divisions)
+    if not found and study.features and (study.count == 1).all():
+        found = _like_stimuli(taught, study, divisions)
     if not found:
         return None
-    name, at = min(found)[-1], contradicts.argmax()
+    name, at, cause = found
     if name is None:
         where = "each file"
         option = f"{file_column(taught.files_of(at), taught.reading)[0]} --memory-by part"
     else:
         where, option = f"each level of column {name!r}", f"--memory-by {quote(name)}"
     return (
-        f"{taught.place(at)} gives a stimulus other feedback than {taught.place(first[item[at]])}, "
-        f"although feedback is fixed within {where}. If these are separate problems, give "
-        f"{option}. If it is one memory, as in a reversal study, give --memory-by none."
+        f"{cause}, although feedback is consistent within {where}. If these are separate problems, "
+        f"give {option}. If it is one memory, as in a reversal study, give --memory-by none."
     )
+
+
+def _same_stimulus(
+    taught: Record, study: Study, outcome: Codes, divisions: Divisions
+) -> Conflict | None:
+    feedback, count = study.feedback[taught.rows], study.count[taught.rows]
+    item, first = values.combinations([taught.person, taught.item])
+    contradicts = feedback != feedback[first][item]
+    if not contradicts.any():
+        return None
+    torn = np.isin(item, item[contradicts])
+    doubtful, merit = taught.take(torn), {}
+    for name, codes in divisions.items():
+        if _fixed_within(doubtful, codes[torn], feedback[torn], count[torn]):
+            in_stretches = taught.in_stretches(codes) or taught.in_one_piece(codes)
+            if in_stretches or _is_context(taught, codes, outcome):
+                merit[name] = (in_stretches, -taught.distinct(codes))
+    if not merit:
+        return None
+    at = contradicts.argmax()
+    cause = (
+        f"{taught.place(at)} gives a stimulus other feedback than {taught.place(first[item[at]])}"
+    )
+    return max(merit, key=lambda name: merit[name]), at, cause
+
+
+def _like_stimuli(taught: Record, study: Study, divisions: Divisions) -> Conflict | None:
+    """Where no stimulus is repeated, its nearest neighbour stands in for a repeat."""
+    people = taught.some_people(_PEOPLE_EXAMINED)
+    for name, codes in divisions.items():
+        found = []
+        for own in people:
+            stretches = np.split(own, np.flatnonzero(differs(codes[own]))[1:])
+            if len(own) < _LEAST_TRIALS * len(stretches):
+                continue
+            rows = [taught.rows[each[:_MOST_TRIALS]] for each in stretches]
+            changes = (i for i in range(1, len(rows)) if _rule_changes(study, rows[i - 1], rows[i]))
+            found += [stretches[i][0] for i in islice(changes, 1)]
+        if len(found) >= len(people) / 3:
+            cause = f"From {taught.place(found[0])} on, like stimuli get other feedback than before"
+            return name, found[0], cause
+    return None
+
+
+def _rule_changes(study: Study, before: Codes, after: Codes) -> bool:
+    """Whether neighbours tell a stimulus's feedback in its own part, and not in the one before."""
+    if min(len(before), len(after)) < _LEAST_TRIALS:
+        return False
+    spread = study.stimuli[np.r_[before, after]].std(axis=0)
+    old, new = (study.stimuli[rows] / np.where(spread > 0, spread, 1) for rows in (before, after))
+    inside, across = _distances(new, new), _distances(new, old)
+    np.fill_diagonal(inside, np.inf)
+    if np.median(across.min(axis=1)) > 2 * np.median(inside.min(axis=1)):
+        return False
+
+    def mismatch(other: Floats) -> float:
+        gap = np.abs(study.feedback[after, None] - other)
+        return float(np.mean(gap > 0 if study.labels else gap))
+
+    within = mismatch(study.feedback[after[inside.argmin(axis=1)], None])
+    between = mismatch(study.feedback[before[across.argmin(axis=1)], None])
+    chance = mismatch(study.feedback[after])
+    # As shares of the mismatch by chance, each has a standard error of about 1 / sqrt(n).
+    clear = between - within > chance * max(0.5, 4 / np.sqrt(len(after)))
+    return bool(within < 0.4 * chance and clear)
+
+
+def _distances(points: Floats, others: Floats) -> Floats:
+    """Euclidean. SciPy's would slow the start of every command by its imports."""
+    return np.sqrt(sum((a[:, None] - b) ** 2 for a, b in zip(points.T, others.T, strict=True)))
 
 
 def _divisions(taught: Record) -> Iterator[tuple[str | None, Codes]]:

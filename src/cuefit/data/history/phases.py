@@ -96,7 +96,7 @@ def in_columns(taught: Record, outcome: Codes, ordered: bool) -> Sign | None:
     -------
     Sign or None
     """
-    spare = {name: levels for name in taught.spare_columns if (levels := taught.levels(name))}
+    spare = {name: found for name in taught.spare_columns if (found := taught.levels(name))}
     counting = {name for name, each in spare.items() if _counts(taught, name, each, spare)}
     for name, (codes, levels) in spare.items():
         partly_filled = ordered and _phased(taught, codes < 0)
@@ -111,6 +111,10 @@ def in_columns(taught: Record, outcome: Codes, ordered: bool) -> Sign | None:
     columns = sorted(taught.spare_columns, key=lambda name: not names.is_a(names.COUNTER, name))
     for name in filter(None, (*columns, taught.reading.response)):
         if sign := _filled_in_part(taught, name):
+            return sign
+    parts = [spare[name][0] for name in counting if not names.is_a(names.COUNTER, name)]
+    for name in sorted(counting):
+        if names.is_a(names.COUNTER, name) and (sign := _restarted(taught, name, parts)):
             return sign
     return _in_files(taught, [spare[name][0] for name in counting])
 
@@ -206,6 +210,19 @@ def _filled_in_part(taught: Record, name: str) -> Sign | None:
     return Sign(cause, _option(name, ["NA"], relation))
 
 
+def _restarted(taught: Record, name: str, parts: list[Codes]) -> Sign | None:
+    """A trial counter that starts again in runs of unequal length, with no new block or file."""
+    number = taught.numbers(name)
+    again = (taught.steps(number) < 0) & (number <= 1)
+    for codes in (*parts, taught.file):
+        again &= ~taught.switches(codes)
+    run = (again | ~taught.follows).cumsum() - 1
+    lengths = pd.Series(np.bincount(run)[run]).groupby(taught.person)
+    if (lengths.min() < 0.75 * lengths.max()).mean() <= 0.5:
+        return None
+    return Sign(f"{taught.place(again.argmax())}: column {name!r} starts again, as at a new phase")
+
+
 def _in_files(taught: Record, counting: list[Codes]) -> Sign | None:
     """Files of one person that neither their numbers nor a column mark as sessions."""
     switches = taught.switches(taught.file)
@@ -226,12 +243,10 @@ def _in_files(taught: Record, counting: list[Codes]) -> Sign | None:
 
 def new_stimuli(taught: Record, directions: tuple[int, ...] = (1, -1)) -> Sign | None:
     """Stimuli that arrive only after the others have been repeated, or leave before that."""
-    starts = np.flatnonzero(~taught.follows)
-    ends = np.r_[starts[1:], len(taught)]
-    some = np.unique(np.linspace(0, len(starts) - 1, _PEOPLE_EXAMINED).astype(int))
+    people = taught.some_people(_PEOPLE_EXAMINED)
     events = {1: "new stimuli begin after", -1: "some stimuli end for good before"}
     for direction in directions:
-        spans = [np.arange(starts[i], ends[i])[::direction] for i in some]
+        spans = [span[::direction] for span in people]
         found = [_late_arrival(taught.item[span]) for span in spans]
         surprise = np.array([each for each, _ in found])
         if np.mean(surprise > _SURPRISE) >= 1 / 3:

@@ -89,7 +89,7 @@ def ask(study: Study, trials: InputTable, history: History, source_rows: Codes) 
 
     found: dict[str, Sign | str | None] = {}
     if not reading.memory_by:
-        found["memory_by"] = conflicts.question(taught, feedback, outcome, study.count[taught.rows])
+        found["memory_by"] = conflicts.question(taught, study, outcome)
     if not reading.train:
         found["train"] = _phases(study, history, memories, taught, outcome)
     doubt = history.order.doubt

@@ -1,5 +1,6 @@
 """Each participant's rows in sequence, and how a column behaves along them."""
 
+import math
 import re
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -120,6 +121,11 @@ class Record:
         chance = self.switches_by_chance(codes).sum()
         # By chance, the number of switches has a variance of about half its mean.
         return bool(0 < switches <= chance / 2 and chance - switches > 4 * np.sqrt(chance / 2))
+
+    def some_people(self, most: int) -> list[Codes]:
+        """The positions of each person's rows, for an even sample of the people."""
+        everyone = np.split(np.arange(len(self)), np.flatnonzero(~self.follows)[1:])
+        return everyone[:: math.ceil(len(everyone) / most)]
 
     def files_of(self, position: int | np.intp) -> list[str]:
         """The files of this row's person, in order."""

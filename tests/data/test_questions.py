@@ -212,3 +212,25 @@ def test_a_new_rule_for_stimuli_that_never_repeat(numeric):
     assert (
         "--memory-by block" in taught(frame["x"].where(frame["block"] < 2, frame["y"]))["memory_by"]
     )
+
+
+def test_where_does_not_silently_empty_memory(session):
+    frame = session(blocks=6, tests=0)
+    frame = frame[[*CORE, "block"]].assign(trial=frame["when"], warm=frame["block"] == 1)
+    shuffled = frame.drop(columns="warm").sample(frac=1, random_state=0)
+    for source, options in [
+        (frame, {"where": "warm=False"}),
+        (shuffled, {"where": "block=3..4"}),
+        (shuffled, {"where": "trial=10.."}),
+        (shuffled.drop(columns="block"), {"where": "block=2", "block_size": 8}),
+    ]:
+        assert "--fit-on in place of --where" in read(source, **options).questions["where"]
+        assert not read(source, train="all", **options).questions
+    for options in (
+        {"where": "block=..3"},
+        {"where": "p!=1"},
+        {"where": "block=3..4", "memory_by": "block"},
+    ):
+        assert not read(shuffled, **options).questions
+    other_task, late = reversed_late(frame)
+    assert not read(other_task.assign(game=late), where="game=True").questions

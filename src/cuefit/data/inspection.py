@@ -90,7 +90,7 @@ def inspect(source: Any, **options: Any) -> Inspection:
     if study:
         problem, task = "\n".join(study.questions.values()) or None, {"task": study.task}
         # A fit asks about the order by itself, if its models and trials need one.
-        for option in sorted(study.questions.keys() - {"trial_order"}):
+        for option in sorted(study.questions.keys() - {"trial_order", "where"}):
             found.gaps[option] = "see above"
         if not reading.task and _could_be_ratings(study):
             found.gaps["task"] = "estimation for ratings, and classification for categories"

@@ -94,7 +94,7 @@ class Study:
     memory_level: Codes
     """Each trial's level of --memory-by, numbered from 0. A level has a memory of its own."""
     questions: dict[str, str] = field(default_factory=dict)
-    """What the file leaves open, by the option that settles it: `train`, `memory_by` or
+    """What the file leaves open, by the option that settles it: `memory_by`, `train`, `where` or
     `trial_order`. Each is the message with which a model that needs the answer stops."""
     chosen: dict[str, tuple[str, ...]] = field(default_factory=dict)
     """Options that were not given, with the values that would have had the same effect."""

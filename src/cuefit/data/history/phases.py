@@ -17,7 +17,7 @@ _MOST_PHASES = 6
 """A column of numbers with more values than this for one person is a score or a setting."""
 _PEOPLE_EXAMINED = 40
 _SURPRISE = 6.5
-"""Random sampling with replacement reaches this in fewer than 1 of 500 simulated people."""
+"""Random sampling with replacement reaches this in about 1 of 1,000 simulated people."""
 _DATE = re.compile(r"\d+[-/.]\w+[-/.]\d+.*|\d+:\d\d.*")
 
 
@@ -138,7 +138,9 @@ def _counts(
         # Blocks may start again with a new day or file. Otherwise a new phase has begun.
         for other in filter(names.counts_parts, spare.keys() - {name}):
             back &= ~(taught.steps(spare[other][0]) > 0)
-        return not (back & ~taught.switches(taught.file)).any()
+        back &= ~taught.switches(taught.file)
+        # One person may have had to start over.
+        return len(np.unique(taught.person[back])) < taught.people / 4
     sizes = np.bincount(taught.cells(codes))
     equal = np.mean(sizes == np.median(sizes)) > 0.9
     return len(levels) > 3 and equal and not back.any() and not names.is_a(names.PHASE, name)

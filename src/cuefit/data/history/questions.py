@@ -11,10 +11,14 @@ from cuefit.data.history import conflicts, names, order, phases
 from cuefit.data.history.order import Order
 from cuefit.data.history.phases import Sign
 from cuefit.data.history.record import Record
+from cuefit.data.reading import Reading
 from cuefit.data.selectors import column_of
 from cuefit.data.study import Study
 from cuefit.data.table import InputTable
 from cuefit.data.values import Codes, Mask
+
+_SAME_LESSONS = 0.8
+"""Another task on the same stimuli would share about half of its answers, or fewer."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +75,7 @@ def ask(study: Study, trials: InputTable, history: History, source_rows: Codes) 
     Returns
     -------
     dict
-        A message for each of `train`, `memory_by` and `trial_order` that is needed.
+        A message for each of `memory_by`, `train`, `where` and `trial_order` that is needed.
     """
     if not study.trains.any():
         return {}
@@ -92,6 +96,8 @@ def ask(study: Study, trials: InputTable, history: History, source_rows: Codes) 
         found["memory_by"] = conflicts.question(taught, study, outcome)
     if not reading.train:
         found["train"] = _phases(study, history, memories, taught, outcome)
+        if reading.where and history.single_trials:
+            found["where"] = _earlier_trials_removed(history, reading, source_rows)
     doubt = history.order.doubt
     if not doubt and not history.order.stated:
         scored = study.fitted | study.tested
@@ -147,3 +153,37 @@ def _training_removed(history: History) -> Sign | None:
             cause = f"{record.place(kept.argmax())}: --where keeps a late phase that may be a test"
             return Sign(cause, "--train COLUMN=VALUE with --fit-on in place of --where")
     return None
+
+
+def _earlier_trials_removed(history: History, reading: Reading, source_rows: Codes) -> str | None:
+    """The message if --where drops earlier trials from which the same thing was learnt."""
+    record = history.record.take(history.answered[history.record.rows])
+    kept = np.isin(record.rows, source_rows)
+    levels = [record.levels(name) for name in reading.memory_columns if name in record.table]
+    memory = record.cells(*(each[0] for each in levels if each))
+
+    def before(time: np.ndarray) -> Mask:
+        first = pd.Series(np.where(kept, time, np.nan)).groupby(memory).transform("min")
+        return np.asarray(~kept & (time < first.to_numpy()))
+
+    # The rows that only --block-size's blocks remove have their turn.
+    turn = history.turn[record.rows]
+    earlier = before(np.where(turn < 0, np.nan, turn))
+    columns = {name for name in map(column_of, reading.where) if name in record.table}
+    counting = {n for n in columns if names.counts_parts(n) or names.is_a(names.COUNTER, n)}
+    times = [number for number in map(record.numbers, counting) if not np.isnan(number).all()]
+    for number in times:
+        earlier |= before(number)
+    above = before(np.arange(len(record)))
+    if len(times) < len(columns) and above.any() and not earlier.any():
+        feedback = values.levels(record.table[reading.feedback or ""])[0][record.rows]
+        lesson = record.cells(record.item, feedback)
+        if np.isin(lesson[above], lesson[kept]).mean() > _SAME_LESSONS:
+            earlier = above
+    if not earlier.any():
+        return None
+    return (
+        f"{record.place(earlier.argmax())}: --where {' and '.join(reading.where)} removes earlier "
+        "trials with feedback, so memory would begin empty at the first trial that is kept. Use "
+        "--fit-on in place of --where to keep them in memory, or give --train all to forget them."
+    )

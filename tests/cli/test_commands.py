@@ -37,7 +37,7 @@ def test_the_files_have_the_promised_columns_and_the_run_repeats(command):
     assert {*keys, "length", "angle", "p_A", "p_B"} <= set(pd.read_csv("results/predictions.csv"))
     assert not Path("results/report.html").exists()
     analysis = tomllib.loads(Path("results/analysis.toml").read_text())
-    assert (analysis["format"], analysis["fit"]["seed"]) == (1, 0)
+    assert (analysis["format"], analysis["fit"]["seed"]) == (2, 0)
     assert list(analysis["checksums"]) == analysis["data"]["files"] == ["../categories.csv"]
     assert command("fit results/analysis.toml --out again --no-report")[0] == 0
     assert Path("again/fits.csv").read_text() == Path("results/fits.csv").read_text()

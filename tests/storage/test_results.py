@@ -38,13 +38,6 @@ def test_a_fit_of_data_frames_loads_and_repeats_from_a_moved_folder(tmp_path):
     assert len(cuefit.load(folder).trials("gcm")) == 40
 
 
-def test_format_1_opens_whole_and_repeats():
-    fits = cuefit.load(Path(__file__).parent / "format-1" / "frame")
-    assert list(fits.best["participant"]) == ["007", "=B2"]
-    assert [len(getattr(fits, name)) for name in TABLES] == [4, 16, 8, 8, 1]
-    assert list(cuefit.run(fits.plan).table["bic"]) == approx(list(fits.table["bic"]))
-
-
 def test_own_models_load_elsewhere_and_run_only_when_their_file_is_named(command):
     Path("mine.py").write_text(OWN)
     example = cuefit.example("judgments")
@@ -77,14 +70,14 @@ def test_changed_data_are_noticed(command):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("format = 2", "Upgrade cuefit"),
+        ("format = 3", "Upgrade cuefit"),
         ("format = ", "not valid TOML"),
-        ("format = 1\n[dta]", "Did you mean 'data'"),
-        ("format = 1\ndata = 3", "must be a section"),
-        ("format = 1", "needs the data files"),
-        ("format = 1\n[data]\nfiles = 3", "needs the data files"),
-        ("format = 1\n[data]\nfiles = ['a']\n[fit]\nmodel_file = 'a.py'", "no option 'model_file'"),
-        ("format = 1\n[data]\nfiles = ['a']\n[models.gcm]\nfixed = 1", "Did you mean 'fix'"),
+        ("format = 2\n[dta]", "Did you mean 'data'"),
+        ("format = 2\ndata = 3", "must be a section"),
+        ("format = 2", "needs the data files"),
+        ("format = 2\n[data]\nfiles = 3", "needs the data files"),
+        ("format = 2\n[data]\nfiles = ['a']\n[fit]\nmodel_file = 'a.py'", "no option 'model_file'"),
+        ("format = 2\n[data]\nfiles = ['a']\n[models.gcm]\nfixed = 1", "Did you mean 'fix'"),
     ],
 )
 def test_a_bad_analysis_file_is_refused_with_its_cause(tmp_path, text, message):
@@ -94,7 +87,8 @@ def test_a_bad_analysis_file_is_refused_with_its_cause(tmp_path, text, message):
 
 
 def test_a_frame_of_one_nameless_person_predicts_after_loading(tmp_path):
-    cuefit.save(toy.fit(toy.answers(8, 2), "biased-guessing", fix={}), tmp_path, report=False)
+    fits = cuefit.fit(toy.answers(8, 2), "biased-guessing", features="x,y", response="resp")
+    cuefit.save(fits, tmp_path, report=False)
     assert cuefit.load(tmp_path).trials("biased-guessing")["p_A"][0] == approx(0.8)
 
 

@@ -11,6 +11,8 @@ from cuefit.data.table import InputTable
 from cuefit.data.values import Floats, Mask
 from cuefit.errors import InputError
 
+OUTSIDE_WHERE = "outside --where"
+
 
 @dataclass
 class Ledger:

@@ -10,7 +10,7 @@ import pandas as pd
 from cuefit.data import features, files, layouts, screening, values
 from cuefit.data.answers import codes, keys, outcomes, times
 from cuefit.data.answers.outcomes import AnswerColumn, Outcomes
-from cuefit.data.exclusions import Ledger
+from cuefit.data.exclusions import OUTSIDE_WHERE, Ledger
 from cuefit.data.history import memory, questions
 from cuefit.data.inputs import Gathered, gather
 from cuefit.data.reading import Reading
@@ -137,7 +137,7 @@ def read_with(source: Any, reading: Reading) -> Study:
 def _choose(inputs: Gathered, ledger: Ledger) -> _Rows:
     reading, trials = inputs.reading, inputs.trials
     wanted = select(trials, reading.where, "--where")
-    trials = ledger.keep(trials, wanted, "outside --where")
+    trials = ledger.keep(trials, wanted, OUTSIDE_WHERE)
     looked_up = inputs.stimuli is not None
     columns = (reading.stimulus or "",) if looked_up else reading.features
     shown = features.shown(trials, columns, reading)

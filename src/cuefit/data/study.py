@@ -102,6 +102,8 @@ class Study:
     """For each feature given in words: the words for 0, 1, ..."""
     notes: tuple[str, ...] = ()
     """What was found out about the files' form."""
+    unsaved: tuple[str, ...] = ()
+    """For the stored trials of a data frame: the frame's columns that were left out."""
 
     def __post_init__(self) -> None:
         _freeze(self)
@@ -118,7 +120,8 @@ class Study:
         return pd.factorize(self.groups["participant"])[0][self.group]
 
     def _table(self) -> InputTable:
-        return InputTable.of(self.trials, "the trials", decimal=self.reading.decimal_mark)
+        decimal = self.reading.decimal_mark
+        return InputTable.of(self.trials, "the trials", decimal=decimal, unsaved=self.unsaved)
 
     def column(self, name: str) -> pd.Series:
         """A column of `trials` in any letter case: numbers, or names spelt one way.

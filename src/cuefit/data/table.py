@@ -25,6 +25,14 @@ def find(name: str, columns: Collection[str]) -> str | None:
     return next(iter(matches), None)
 
 
+def not_saved(column: str) -> InputError:
+    """The error for a column that was left out when a data frame was saved with its fits."""
+    return InputError(
+        f"Column {column!r} was not stored with these results, as their analysis did not use it. "
+        f"Fit the data frame again, and save it with cuefit.save(..., columns={column!r})."
+    )
+
+
 def fill_or_drop(column: str) -> str:
     """The remedy for an empty cell."""
     return f"Fill it in, or leave such rows out with --where {quote(column + '!=NA')}."
@@ -54,6 +62,8 @@ class InputTable:
     sources: dict[str, str] = field(default_factory=dict)
     """Each file that was read, with its SHA-256."""
     skipped: tuple[Skipped, ...] = ()
+    unsaved: tuple[str, ...] = ()
+    """As in `Study`."""
 
     @classmethod
     def of(cls, frame: pd.DataFrame, file: str, first_row: int = 1, **rest: Any) -> Self:
@@ -78,6 +88,8 @@ class InputTable:
 
     def name(self, asked: str) -> str:
         found = find(asked, self.frame.columns)
+        if found is None and find(asked, self.unsaved):
+            raise not_saved(asked)
         if found is None:
             error = unknown("column", asked, self.frame.columns, self.title)
             hint = "" if self.headed else " The file has no header: name them with --columns."

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from cuefit.data.read import for_task, read_with
@@ -36,6 +37,8 @@ class Plan:
         The settings that cuefit chose: under "fit" for the run, and under "models" for each.
     notes : tuple of str
         What a reader must know of the choices, such as the standard models that were left out.
+    file : pathlib.Path or None
+        The analysis file that it was read from.
     """
 
     study: Study
@@ -44,6 +47,7 @@ class Plan:
     own: tuple[Model, ...] = ()
     defaults: dict[str, Any] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    file: Path | None = None
     _problems: dict[Any, list[Problem | None]] = field(default_factory=dict, init=False)
 
     def __repr__(self) -> str:
@@ -137,7 +141,7 @@ def plan_for(
 ) -> Plan:
     """The `job` is "fit", "simulate" or "predict". Only a fit has to ask about the units."""
     named = selection.named(settings, own, alone=not reading.task)
-    study = _study(source, reading, named)
+    study = study_for(source, reading, named)
     if not study.features:
         raise InputError("Name the columns that describe the stimuli with --features.")
     models, settings, notes = selection.chosen(study, settings, named, own)
@@ -154,7 +158,8 @@ def plan_for(
     return plan
 
 
-def _study(source: Any, reading: Reading, models: Sequence[Model]) -> Study:
+def study_for(source: Any, reading: Reading, models: Sequence[Model]) -> Study:
+    """The source, read for the task of these models."""
     by_task = {model.task: model.name for model in models}
     if len(by_task) > 1:
         kinds = ", ".join(f"{name} ({task})" for task, name in by_task.items())

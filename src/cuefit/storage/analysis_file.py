@@ -1,52 +1,35 @@
 """`analysis.toml`: every setting of a run, from which it can be repeated. It holds no code."""
 
-import json
 import os
-import tomllib
 import warnings
 from collections.abc import Mapping, Sequence
-from hashlib import sha256
-from importlib.metadata import version
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
-from platform import python_version
 from typing import Any
-
-import pandas as pd
-import tomli_w
 
 from cuefit.data.reading import Reading
 from cuefit.data.selectors import overridden
-from cuefit.errors import InputError, unknown
-from cuefit.fitting.plan import Plan, plan_for
+from cuefit.data.study import Study
+from cuefit.errors import InputError
+from cuefit.fitting import selection
+from cuefit.fitting.plan import Plan, plan_for, study_for
 from cuefit.fitting.settings import Settings
+from cuefit.folder import checksum
 from cuefit.models.model import Model
 from cuefit.models.names import Name
 from cuefit.options import texts
-from cuefit.storage.studies import relative
+from cuefit.storage import defaults, format_1, frames
+from cuefit.storage.document import (
+    FITTED_WITH,
+    NAME,
+    Document,
+    digest,
+    load_document,
+    settings_digest,
+)
 
-FORMAT = 1
-NAME = "analysis.toml"
-FITTED_WITH = "settings_checksum"
-_SECTIONS = ("format", "data", "fit", "models", "own_models", "checksums", "versions", "results")
-_TABLES = ("exemplars", "stimuli", "key_table")
-
-
-def load_document(path: Path) -> dict[str, Any]:
-    try:
-        document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except ValueError as error:
-        raise InputError(f"{path} is not valid TOML in UTF-8: {error}.") from None
-    for section in document.keys() - _SECTIONS if document.get("format") == FORMAT else ():
-        raise unknown("section", section, _SECTIONS, str(path))
-    if document.get("format") != FORMAT:
-        raise InputError(
-            f"{path} has format {document.get('format')!r}, and this cuefit reads format {FORMAT}. "
-            f"Upgrade cuefit, or begin a file of your own with `format = {FORMAT}`."
-        )
-    for section in set(_SECTIONS) - {"format", "own_models"}:
-        if not isinstance(document.setdefault(section, {}), dict):
-            raise InputError(f"{path}: {section} must be a section, headed [{section}].")
-    return document
+_SELECTORS = {"where", "train", "fit_on", "test_on"}
 
 
 def read_analysis(
@@ -56,110 +39,162 @@ def read_analysis(
     unchanged: bool = False,
     **options: Any,
 ) -> Plan:
-    """The plan of an analysis file, or of a folder of results. Its paths are relative to it.
+    """Read an analysis file and the data that it names.
 
-    `own` are the user's models that it names, and `options` override its own. Data that have
-    changed since it was written give a warning, or an error if they must be `unchanged`, as must
-    the settings of saved fits then.
+    A file of format 1 keeps the defaults of that format, and the plan's notes say so.
+
+    Parameters
+    ----------
+    path
+        An analysis file, or a folder of results. The paths in it are relative to it.
+    own
+        Those of your own models that it names.
+    unchanged
+        Refuse data or settings that have changed since the results beside them were fitted.
+        Otherwise changed data give a warning.
+    **options
+        Options of `fit`, which replace those of the file. Constraints merge by parameter, and
+        selectors by column.
+
+    Returns
+    -------
+    Plan
+        For `run`, `inference.recover` or `bayes.sample`.
     """
     path = Path(path) / NAME if Path(path).is_dir() else Path(path)
-    document, home = load_document(path), path.parent.resolve()
-    if unchanged and document["results"].get(FITTED_WITH) not in (None, _digest(document)):
+    document = load_document(path)
+    if unchanged and document["results"].get(FITTED_WITH) not in (None, settings_digest(document)):
         raise InputError(f"The settings in {path} were edited after its fits. Fit again first.")
+    analysis = _analysis(document, path, own, options)
+    same_data = _check_data(document, path, analysis, unchanged)
+    if document["format"] == 1:
+        plan = _of_format_1(analysis, options)
+    else:
+        choices = defaults.recorded(document, path, options)
+        plan = _of_format_2(analysis, options, choices if same_data else {})
+    return replace(plan, file=path.resolve())
+
+
+@dataclass(frozen=True)
+class _Analysis:
+    """What a file asks for, once the caller's options have replaced its own."""
+
+    files: list[str]
+    reading: Reading
+    settings: Settings
+    own: Sequence[Model]
+
+    def study(self, reading: Reading) -> Study:
+        records = frames.records_beside(self.files)
+        for record in records:
+            frames.check_stored(record, frames.columns_used(reading, self.settings))
+        named = selection.named(self.settings, self.own, alone=not reading.task)
+        study = study_for(self.files, reading, named)
+        for record in records:
+            study = frames.restored(study, record)
+        return study
+
+    def plan(self, study: Study, *notes: str) -> Plan:
+        plan = plan_for(study, Reading(task=self.reading.task), self.settings, self.own)
+        return replace(plan, notes=(*plan.notes, *notes))
+
+
+def _analysis(
+    document: Document, path: Path, own: Sequence[Model], options: Mapping[str, Any]
+) -> _Analysis:
     data, fit = dict(document["data"]), {"per_model": document["models"], **document["fit"]}
     files = data.pop("files", None)
     files = files if isinstance(files, list) else [files]
     if not files or not all(isinstance(each, str) for each in files):
         raise InputError(f'{path} needs the data files: add files = ["trials.csv"] under [data].')
     for name in document["checksums"].keys() & files:
-        if not (home / name).exists():
+        if not Path(_beside(path, name)).exists():
             raise InputError(f"{path} needs {name}, relative to its folder. Correct [data] files.")
-    files = [_joined(home, each) for each in files]
-    data |= {name: _joined(home, str(data[name])) for name in _TABLES if name in data}
-    for name in options.keys() & {"where", "train", "fit_on", "test_on"}:
-        options[name] = overridden(texts(data.get(name, ())), texts(options[name] or ""))
-    data |= {name: options.pop(name) for name in Reading.names() if name in options}
+    data |= {name: _beside(path, str(data[name])) for name in frames.SIDE_TABLES if name in data}
+    changes = dict(options)
+    for name in changes.keys() & _SELECTORS:
+        changes[name] = overridden(texts(data.get(name, ())), texts(changes[name] or ""))
+    data |= {name: changes.pop(name) for name in Reading.names() if name in changes}
     try:
-        reading, settings = Reading.of(data), Settings.of(fit)
+        reading = Reading.of(data)
+        settings = Settings.of(format_1.fit_section(fit) if document["format"] == 1 else fit)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    settings = settings.updated(options)
+    settings = settings.updated(changes)
     for name in set(document.get("own_models", ())) - {model.name for model in own}:
         if any(Name.parse(each).family == name for each in settings.models):
             raise InputError(
                 f"{path} uses your own model {name!r}, whose code it does not hold. "
                 "Name its file with --model-file, or pass the model in Python."
             )
-    plan = plan_for(files, reading, settings, own)
-    found = {relative(name, home): digest for name, digest in plan.study.sources.items()}
-    changed = [
-        name for name, digest in document["checksums"].items() if found.get(name, digest) != digest
-    ]
+    return _Analysis([_beside(path, each) for each in files], reading, settings, own)
+
+
+def _beside(path: Path, name: str) -> str:
+    return os.path.normpath(path.parent.resolve() / name)
+
+
+def _check_data(document: Document, path: Path, analysis: _Analysis, unchanged: bool) -> bool:
+    """Warn of the files that have changed. Return whether all are known not to have."""
+    known = {_beside(path, name): (name, sha) for name, sha in document["checksums"].items()}
+    tables = (getattr(analysis.reading, option) for option in frames.SIDE_TABLES)
+    used = [*analysis.files, *(each for each in tables if isinstance(each, str))]
+    # A table beside the trials may be named with its sheet, as FILE#SHEET.
+    files = [name if name in known else name.partition("#")[0] for name in used]
+    found = {file: checksum(Path(file)) for file in files if Path(file).is_file()}
+    changed = [name for file, (name, sha) in known.items() if found.get(file, sha) != sha]
     if changed and unchanged:
         raise InputError(f"{', '.join(changed)} changed after {path} was written. Fit again first.")
     if changed:
-        warnings.warn(f"{', '.join(changed)} changed after {path} was written.", stacklevel=2)
-    return plan
+        warnings.warn(f"{', '.join(changed)} changed after {path} was written.", stacklevel=3)
+    return {found.get(file) for file in files} == set(document["checksums"].values())
 
 
-def _digest(document: Mapping[str, Any]) -> str:
-    """Of the settings, but not of the files' paths, which users correct when they move them."""
-    data = {name: v for name, v in document["data"].items() if name not in ("files", *_TABLES)}
-    settings = json.dumps([data, document["fit"], document["models"]], sort_keys=True, default=str)
-    return sha256(settings.encode()).hexdigest()
+def _of_format_2(analysis: _Analysis, options: Mapping[str, Any], choices: dict[str, Any]) -> Plan:
+    notes: list[str] = []
+    if "models" in options:
+        analysis, notes = _without_idle(analysis, options)
+    if not choices:
+        return analysis.plan(analysis.study(analysis.reading), *notes)
+    # As long as cuefit still chooses the same, the choices stay defaults in what is saved next.
+    with suppress(InputError):
+        plan = analysis.plan(analysis.study(analysis.reading))
+        if digest(defaults.chosen(plan, analysis.reading)) == digest(choices):
+            return plan
+    reading, settings = defaults.applied(choices, analysis.reading, analysis.settings)
+    analysis = replace(analysis, reading=reading, settings=settings)
+    return analysis.plan(analysis.study(analysis.reading), defaults.NOTE)
 
 
-def _joined(home: Path, name: str) -> str:
-    return os.path.normpath(home / name)
+def _of_format_1(analysis: _Analysis, options: Mapping[str, Any]) -> Plan:
+    study = format_1.study_of(analysis.study, analysis.reading, analysis.files)
+    own, task = analysis.own, analysis.reading.task
+    models = analysis.settings.models or format_1.models_of(study if task else None, own)
+    analysis = replace(analysis, settings=replace(analysis.settings, models=models))
+    analysis, notes = _without_idle(analysis, options)
+    analysis = replace(analysis, settings=format_1.settings_of(analysis.settings, own))
+    return analysis.plan(study, format_1.NOTE, *notes)
 
 
-def write_analysis(
-    folder: Path,
-    home: Path,
-    files: Any,
-    reading: Reading,
-    settings: Settings,
-    more: Mapping[str, Any],
-) -> None:
-    """Write into `folder`, with paths for when it has become `home`. Frames are stored too."""
-
-    def stored(name: str, source: Any) -> str:
-        if isinstance(source, str):
-            return relative(source, home.resolve())
-        frame = (
-            source
-            if isinstance(source, pd.DataFrame)
-            else pd.DataFrame(source.to_dict(as_series=False))
-        )
-        frame.to_csv(
-            folder / f"{name}.csv.gz",
-            index=False,
-            compression={"method": "gzip", "compresslevel": 1},
-        )
-        return f"{name}.csv.gz"
-
-    # Without a column of participants, a frame's person is "1", and a file's is its name.
-    name = "trials" if reading.participant or reading.participant_columns else "1"
-    data = {"files": [stored(name, each) for each in files], **reading.given()}
-    data |= {name: stored(name, data[name]) for name in _TABLES if name in data}
-    fit = settings.given()
-    per_model = {name: each.given() for name, each in fit.pop("per_model", {}).items()}
-    versions = {name: version(name) for name in ("cuefit", "jax", "numpy", "pandas")}
-    document = {"format": FORMAT, "data": data, "fit": fit, "models": per_model, **more}
-    if "results" in document:
-        document["results"] = {**document["results"], FITTED_WITH: _digest(document)}
-    document["versions"] = versions | {"python": python_version()}
-    text = tomli_w.dumps({name: value for name, value in document.items() if value})
-    (folder / NAME).write_text(text, encoding="utf-8")
-
-
-def write_plan(folder: Path, home: Path, plan: Plan, results: Mapping[str, Any]) -> None:
-    study = plan.study
-    more = {
-        "own_models": [model.name for model in plan.own],
-        "checksums": {
-            relative(name, home.resolve()): digest for name, digest in study.sources.items()
-        },
-        "results": results,
+def _without_idle(analysis: _Analysis, options: Mapping[str, Any]) -> tuple[_Analysis, list[str]]:
+    """Drop the file's settings that concern none of the models. The caller's own are refused."""
+    settings = analysis.settings
+    if not settings.models:
+        return analysis, []
+    families = {Name.parse(name).family.casefold() for name in settings.models}
+    sections = {
+        name: each
+        for name, each in settings.per_model.items()
+        if Name.parse(name).family.casefold() in families or "models" not in options
     }
-    write_analysis(folder, home, study.origin, study.reading, plan.settings, more)
+    kept = selection.without_idle_options(replace(settings, per_model=sections), analysis.own)
+    kept = kept.updated({name: options[name] for name in options.keys() & Settings.names()})
+    dropped = [name for name in settings.given() if name not in (*kept.given(), "per_model")]
+    dropped += [
+        f"{option} of {name}"
+        for name, each in settings.per_model.items()
+        for option in each.given()
+        if name not in kept.per_model or option not in kept.per_model[name].given()
+    ]
+    note = f"Left out of the analysis file's settings, as no model uses it: {', '.join(dropped)}."
+    return replace(analysis, settings=kept), [note] if dropped else []

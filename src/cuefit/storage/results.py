@@ -11,17 +11,21 @@ from cuefit.data.reading import Reading
 from cuefit.errors import InputError
 from cuefit.fitting.fits import About, Fits
 from cuefit.fitting.simulate import Simulated
-from cuefit.folder import new_folder
+from cuefit.folder import checksum, new_folder
 from cuefit.models.model import Model
-from cuefit.storage.analysis_file import (
+from cuefit.options import words
+from cuefit.storage import defaults, format_1, frames
+from cuefit.storage.analysis_file import read_analysis
+from cuefit.storage.document import (
     FITTED_WITH,
     NAME,
+    Document,
+    document_of,
     load_document,
-    read_analysis,
-    write_analysis,
-    write_plan,
+    settings_digest,
+    write_document,
 )
-from cuefit.storage.studies import reserve_folder
+from cuefit.storage.studies import relative, reserve_folder
 from cuefit.tables import read_csv, write_csv
 
 _FILES = {
@@ -33,8 +37,27 @@ _FILES = {
 }
 
 
-def save(result: Fits | Simulated, out: str | PathLike[str], *, report: bool = True) -> None:
-    """Write the tables, `analysis.toml` and the report: all of them, or nothing."""
+def save(
+    result: Fits | Simulated,
+    out: str | PathLike[str],
+    *,
+    report: bool = True,
+    columns: str | Sequence[str] = (),
+) -> None:
+    """Write the tables, `analysis.toml` and the report: all of them, or nothing.
+
+    Parameters
+    ----------
+    result
+        What `fit`, `run` or `simulate` returned.
+    out
+        A new folder, or one with earlier results of the same study that have not been edited.
+    report
+        Whether to write `report.html` for fits.
+    columns
+        If a data frame was fitted, the rows and columns that the analysis uses are stored. Name
+        any others here that you will need later, such as a condition for `inference.groups`.
+    """
     if isinstance(result, Simulated):
         return _save_simulated(result, Path(out))
     with reserve_folder(out, "fit", result), new_folder(out, "fit") as folder:
@@ -42,31 +65,66 @@ def save(result: Fits | Simulated, out: str | PathLike[str], *, report: bool = T
             if field != "folds" or result.plan.settings.cross_validate:
                 write_csv(getattr(result, field), folder / name)
         write_csv(result.best, folder / "best.csv")
-        write_plan(folder, Path(out), result.plan, asdict(result.about))
+        write_document(_with_data(result, folder, Path(out).resolve(), words(columns)), folder)
         if report:
             cuefit.report.write_report(result, folder / "report.html")
     return None
 
 
+def _with_data(fits: Fits, folder: Path, home: Path, columns: Sequence[str]) -> Document:
+    """The analysis file of fits, whose data frames are stored in the folder that becomes `home`."""
+    plan, study = fits.plan, fits.plan.study
+    files, reading = study.origin, study.reading
+    if not isinstance(files[0], str):
+        reading = frames.store_trials(folder / "trials.csv.gz", plan, columns)
+        files = (str(home / "trials.csv.gz"),)
+    used = [*frames.columns_used(reading, plan.settings), *columns]
+    reading = frames.store_side_tables(folder, home, reading, used)
+    document = document_of(files, reading, plan.settings, home)
+    checksums = {relative(name, home): sha for name, sha in study.sources.items()}
+    return document | {
+        "own_models": [model.name for model in plan.own],
+        "defaults": defaults.section(plan, reading, document),
+        "checksums": checksums | {file.name: checksum(file) for file in folder.glob("*.csv.gz")},
+        "results": {**asdict(fits.about), FITTED_WITH: settings_digest(document)},
+    }
+
+
 def _save_simulated(simulated: Simulated, out: Path) -> None:
-    with new_folder(out, "simulate") as folder:
+    reading, settings, home = Reading(**simulated.reading), simulated.settings, out.resolve()
+    with reserve_folder(out, "simulate", simulated), new_folder(out, "simulate") as folder:
         write_csv(simulated.trials, folder / "trials.csv")
         write_csv(simulated.parameters, folder / "parameters.csv")
-        files = [str(out.resolve() / "trials.csv")]
-        more = {"own_models": simulated.own_models}
-        write_analysis(folder, out, files, Reading(**simulated.reading), simulated.settings, more)
+        used = frames.columns_used(reading, settings)
+        reading = frames.store_side_tables(folder, home, reading, used)
+        document = document_of([str(home / "trials.csv")], reading, settings, home)
+        write_document(document | {"own_models": simulated.own_models}, folder)
 
 
 def load(folder: str | PathLike[str], own: Sequence[Model] = ()) -> Fits:
-    """Saved fits. Their tables need neither the data nor the code of the user's `own` models."""
+    """Read saved fits, of any format that cuefit has written.
+
+    Parameters
+    ----------
+    folder
+        What `save` or `cuefit fit` wrote.
+    own
+        Your own models among the fits. The tables need neither these nor the data; predictions,
+        simulations and the report do.
+
+    Returns
+    -------
+    Fits
+    """
     folder = Path(folder).resolve()
     folder = folder.parent if folder.is_file() else folder
     document = load_document(folder / NAME) if (folder / NAME).exists() else {}
     if not document.get("results"):
         raise InputError(f"{folder} holds no fits. Name the folder that `cuefit fit --out` wrote.")
-    results: dict[str, Any] = {
-        name: tuple(v) if isinstance(v, list) else v for name, v in document["results"].items()
-    }
+    saved = document["results"]
+    if document["format"] == 1:
+        saved = format_1.results_section(saved)
+    results: dict[str, Any] = {n: tuple(v) if isinstance(v, list) else v for n, v in saved.items()}
     results.pop(FITTED_WITH, None)
     about = About(**results)
     texts = [*about.keys, "model", "parameter", "flags", "reason"]

@@ -14,7 +14,9 @@ from cuefit.data import files
 from cuefit.data.study import Study
 from cuefit.fitting.fits import Fits
 from cuefit.fitting.plan import Plan
+from cuefit.fitting.simulate import Simulated
 from cuefit.folder import Location, checksum, reserved, study_in
+from cuefit.storage import frames
 
 _PLACE = "place "
 """Begins a mark that stands for a file's path, which holds only for one folder of results."""
@@ -34,7 +36,8 @@ def reserve_folder(out: Location, command: str, source: Any = ()) -> Iterator[No
     command
         The name of what writes them, such as "fit".
     source
-        What the results are about: `Fits`, a `Plan`, a `Study`, or a list of files or names.
+        What the results are about: `Fits`, `Simulated`, a `Plan`, a `Study`, or a list of files
+        or names.
 
     Yields
     ------
@@ -50,9 +53,13 @@ def _identified(source: Any, out: Path) -> tuple[set[str], list[Location]]:
     if isinstance(source, Fits):
         source = source.plan
     if isinstance(source, Plan):
-        source = source.study
+        marks, inputs = _identified(source.study, out)
+        return marks, [*inputs, *filter(None, [source.file])]
     if isinstance(source, Study):
-        return _of_study(source, out), list(source.sources)
+        return _of_study(source, out), [*source.sources, *frames.records_beside(source.sources)]
+    if isinstance(source, Simulated):
+        design = source.trials.filter([*source.reading["features"], source.reading.get("stimulus")])
+        return {_of_frame(design.drop_duplicates().sort_values(list(design.columns)))}, []
     names = [os.fspath(each) for each in source]
     return {mark for name in names for mark in _of_name(name, out)}, [*names]
 
@@ -63,11 +70,14 @@ def _of_study(study: Study, out: Path) -> set[str]:
         if isinstance(each, str):
             marks |= {_place(each, out), study.sources[each]}
         else:
-            cells = files.load(each, study.reading).frame
-            objects = [name for name, kind in cells.dtypes.items() if kind.kind == "O"]
-            rows = pd.util.hash_pandas_object(cells.astype(dict.fromkeys(objects, str)))
-            marks.add(sha256(rows.to_numpy().tobytes()).hexdigest())
+            marks.add(_of_frame(files.load(each, study.reading).frame))
     return marks
+
+
+def _of_frame(frame: pd.DataFrame) -> str:
+    objects = [name for name, kind in frame.dtypes.items() if kind.kind == "O"]
+    rows = pd.util.hash_pandas_object(frame.astype(dict.fromkeys(objects, str)), index=False)
+    return sha256(rows.to_numpy().tobytes()).hexdigest()
 
 
 def _of_name(name: str, out: Path) -> set[str]:

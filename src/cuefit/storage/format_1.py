@@ -1,0 +1,119 @@
+"""Read an analysis of format 1 as cuefit 0.1.0 did.
+
+That format recorded no defaults, so every one that has changed since is spelt out here.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from cuefit.data import values
+from cuefit.data.inputs import gather
+from cuefit.data.reading import Reading
+from cuefit.data.study import Study
+from cuefit.errors import InputError
+from cuefit.fitting import selection
+from cuefit.fitting.settings import ModelSettings, Settings
+from cuefit.models.model import Model
+from cuefit.models.names import Name
+
+NOTE = (
+    "This analysis file has format 1, so the defaults of that format were kept: memory holds later "
+    "trials too unless it is set, each level of --by has a memory of its own, trials are in the "
+    "order of the rows, features keep their units except in ALCOVE and SUSTAIN, and the standard "
+    "sets have no constant model and no lapses. The present defaults are safer. To use them, "
+    "change the file's first line to `format = 2` and fit again."
+)
+_STANDARD = (
+    "mapping exemplar exemplar-simple regression unit-weight mean gcm prototype bound-1d "
+    "bound-conjunctive bound-linear bound-quadratic bound-optimal guessing biased-guessing"
+)
+_RESCALING = ("alcove", "sustain")
+_POINT_IN_DOUBT = re.compile(r"\.\d{3}' could be two numbers")
+"""The question about 1.250, which format 1 took for a fraction."""
+_TRAINING = re.compile(r"(?<![a-z])(train|learn)", re.IGNORECASE)
+_TESTING = re.compile(r"(?<![a-z])((pre|post|re)?test|transfer|generali[sz])", re.IGNORECASE)
+
+
+def study_of(read: Callable[[Reading], Study], reading: Reading, files: Sequence[str]) -> Study:
+    """Read the study with format 1's answer to each question that reading now asks."""
+    answers: dict[str, Any] = {"trial_order": "rows", "real": "all"}
+    if reading.feedback and reading.exemplars is None:
+        answers |= {"train": "all", "memory_by": reading.by or "none"}
+    answered = Reading.of(answers | reading.given())
+    try:
+        study = read(answered)
+    except InputError as error:
+        # --decimal point would misread the files whose decimal commas need no option.
+        if reading.decimal or not _POINT_IN_DOUBT.search(str(error)):
+            raise
+        study = read(replace(answered, decimal="point"))
+    return study if reading.train else _still_asking(study, files)
+
+
+def _still_asking(study: Study, files: Sequence[str]) -> Study:
+    """For a file that named no training: the study, open to question where format 1 refused it."""
+    if not study.trains.any() or not (_trains_on_a_test(study, files) or _fits_novelties(study)):
+        return study
+    question = (
+        "Some rows look like a test, yet they hold correct answers, which would enter memory. Say "
+        "which rows showed feedback, as --train phase=training, or give --train all."
+    )
+    questions = {**study.questions, "train": question}
+    return replace(study, reading=replace(study.reading, train=()), questions=questions)
+
+
+def _trains_on_a_test(study: Study, files: Sequence[str]) -> bool:
+    """Whether a column that has words for training and test calls a row in memory a test."""
+    for name, column in gather(files, study.reading).trials.frame.items():
+        words = values.levels(column)[1] if column.dtype.kind == "O" else ()
+        testing = [word for word in words if _TESTING.search(word)]
+        training = [word for word in words if _TRAINING.search(word) and word not in testing]
+        if training and testing and values.among(study.trials[name], testing)[study.trains].any():
+            return True
+    return False
+
+
+def _fits_novelties(study: Study) -> bool:
+    """Whether --fit-on picks stimuli with feedback that a person met nowhere else."""
+    picked, group = study.select(study.reading.fit_on), study.group
+    item = values.combinations([group, *study.stimuli.T])[0]
+    novel = np.isin(group, group[~picked]) & ~np.isin(item, item[~picked])
+    return bool((picked & study.trains & novel).any())
+
+
+def models_of(study: Study | None, own: Sequence[Model]) -> tuple[str, ...]:
+    """Those of a file that lists none: the standard set of its task, if it has one, and `own`."""
+    today = selection.chosen(study, Settings(), [], ())[1].models if study else ()
+    return *(name for name in today if name in _STANDARD.split()), *(model.name for model in own)
+
+
+def settings_of(settings: Settings, own: Sequence[Model]) -> Settings:
+    """The settings, with format 1's defaults where they leave something unset."""
+    kept = settings.updated({"feature_units": settings.feature_units or "given"})
+    if any(model.memory == "all" for model in selection.named(settings, own, alone=True)):
+        kept = kept.updated({"memory": settings.memory or "all"})
+    if settings.feature_units:
+        return kept
+    families = {Name.parse(name).family.casefold() for name in kept.models}
+    rescaled = {
+        name: replace(kept.per_model.get(name, ModelSettings()), feature_units="trained")
+        for name in _RESCALING
+        if name in families
+    }
+    return kept.updated({"per_model": rescaled})
+
+
+def fit_section(section: dict[str, Any]) -> dict[str, Any]:
+    """Without the options that leaving out each item made void."""
+    void = ("repeats", "split_by") if section.get("folds") == "items" else ()
+    return {name: value for name, value in section.items() if name not in void}
+
+
+def results_section(section: dict[str, Any]) -> dict[str, Any]:
+    """With what format 1 left to be worked out from the rest."""
+    joint = (section.get("task"), section.get("objective")) == ("speeded", "likelihood")
+    return {"censored": joint, "notes": [NOTE], **section}

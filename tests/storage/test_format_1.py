@@ -1,0 +1,94 @@
+"""What users stored with cuefit 0.1.0 opens whole, and gives the numbers that it gave."""
+
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import cuefit
+
+HOME = Path(__file__).parent / "format-1"
+CASES = sorted(file.parent.name for file in HOME.glob("*/analysis.toml"))
+SCORES = ["n", "n_parameters", "log_likelihood", "bic", "wssd"]
+
+
+def same_numbers(fits, saved):
+    keys = [*saved.about.keys, "model"]
+    pd.testing.assert_frame_equal(
+        fits.table[keys + SCORES], saved.table[keys + SCORES], check_dtype=False, atol=1e-3
+    )
+
+
+def described(plan):
+    candidates = [(c.name, c.memory, c.units, c.response, c.settings) for c in plan.candidates]
+    return plan.study.reading.given(), candidates
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_a_folder_reruns_to_its_numbers_and_so_does_its_copy_in_format_2(case, tmp_path):
+    saved = cuefit.load(HOME / case)
+    fits = cuefit.run(saved.plan)
+    same_numbers(fits, saved)
+    assert sum("format = 2" in note for note in saved.plan.notes) == 1
+    cuefit.save(fits, tmp_path, report=False)
+    assert (tmp_path / "analysis.toml").read_text().startswith("format = 2")
+    assert described(cuefit.read_analysis(tmp_path)) == described(saved.plan)
+    if case != "frame":
+        assert described(cuefit.read_analysis(HOME / case / "written.toml")) == described(
+            saved.plan
+        )
+
+
+@pytest.mark.parametrize("case", ["by", "wssd"])
+def test_a_folder_has_its_report(case, tmp_path):
+    fits = cuefit.load(HOME / case)
+    cuefit.report.write_report(fits, tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert all(name in page for name in fits.models)
+    assert "format 1" in page
+
+
+def test_every_table_is_loaded():
+    fits = cuefit.load(HOME / "frame")
+    assert list(fits.best["participant"]) == ["007", "=B2"]
+    tables = ("table", "parameters", "predictions", "folds", "exclusions")
+    assert [len(getattr(fits, name)) for name in tables] == [4, 16, 8, 8, 1]
+
+
+def test_a_file_that_leaked_test_answers_is_still_refused():
+    file = HOME / "leak" / "written.toml"
+    with pytest.raises(cuefit.InputError, match="--train"):
+        cuefit.read_analysis(file)
+    with pytest.raises(cuefit.InputError, match="--train"):
+        cuefit.read_analysis(HOME / "probed", fit_on="probe=1")
+    assert cuefit.read_analysis(file, train="phase=training").study.trains.sum() == 48
+    assert cuefit.read_analysis(file, models="biased-guessing").study.fitted.sum() == 64
+
+
+def test_options_that_did_nothing_are_named_but_new_ones_are_refused():
+    notes = " ".join(cuefit.read_analysis(HOME / "idle").notes)
+    assert all(name in notes for name in ("bins", "lapse"))
+    with pytest.raises(cuefit.InputError, match="--bins"):
+        cuefit.read_analysis(HOME / "idle", bins=4)
+
+
+def test_the_step_in_the_note_gives_the_present_defaults(tmp_path):
+    for name in ("data", "interleaved"):
+        shutil.copytree(HOME / name, tmp_path / name)
+    file = tmp_path / "interleaved" / "analysis.toml"
+    assert cuefit.read_analysis(file).candidate("gcm").memory == "all"
+    file.write_text(file.read_text().replace("format = 1", "format = 2"))
+    with pytest.raises(cuefit.InputError, match="'half' switches"):
+        cuefit.read_analysis(file)
+    assert cuefit.read_analysis(file, train="all").candidate("gcm").memory == "past"
+    with pytest.raises(cuefit.InputError, match="edited after its fits"):
+        cuefit.load(file).trials("gcm")
+
+
+def test_a_rerun_into_the_old_folder_keeps_the_old_results_aside(command):
+    shutil.copytree(HOME / "frame", "results")
+    with pytest.warns(UserWarning, match="earlier-1"):
+        assert command("fit results --no-report")[0] == 0
+    assert Path("results/earlier-1/fits.csv").read_bytes() == (HOME / "frame/fits.csv").read_bytes()
+    same_numbers(cuefit.run(cuefit.load("results").plan), cuefit.load(HOME / "frame"))

@@ -120,6 +120,7 @@ def test_another_code_page_can_be_named(write):
 
 
 def test_a_file_without_a_header(write, refusal):
+    assert "holds no trials" in refusal(write("\n"), columns="x,y", **XY)
     path = write("Pilot\n  1   10\n  2   20\n")
     assert cuefit.read(path, columns="x,y", **XY).response.tolist() == [10, 20]
     assert "name them with --columns" in refusal(path, **XY)

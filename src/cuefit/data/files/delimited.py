@@ -211,6 +211,9 @@ def _parse(
     """The cells of the body. In the `named` columns, NA is text and not a blank."""
     # Between spaces, a written NA is all that tells a blank from a short row.
     blanks = [""] if separator == " " else ["", "NA", "NaN"]
+    by_column = {i: [""] if i in named else blanks for i in range(width + 1)}
+    # pandas is slower with a list for each column, so it gets one only where that matters.
+    differ = named and (b"NA" in body or b"NaN" in body)
     try:
         with pd.read_csv(
             io.BytesIO(body),
@@ -219,7 +222,7 @@ def _parse(
             # The spare column catches a row that is too long.
             names=range(width + 1),
             keep_default_na=False,
-            na_values={i: [""] if i in named else blanks for i in range(width + 1)},
+            na_values=by_column if differ else blanks,
             skip_blank_lines=False,
             skipinitialspace=True,
             low_memory=False,

@@ -18,6 +18,8 @@ from cuefit.errors import InputError
 HEAD = 60
 """How many rows are searched for the header."""
 Rows = Sequence[Sequence[str]]
+_END = "end of file"
+"""The last line of Gorilla's files."""
 
 
 def filled(row: Sequence[str]) -> int:
@@ -88,19 +90,20 @@ def _is_header(row: Sequence[str], names: Sequence[str]) -> bool:
 def _first_trial(head: Rows) -> int:
     """Where a file without a header ends its titles and settings, and begins its trials."""
     rows = [row for row in head if any(row)]
-    trials = rows[len(rows) // 2 :]
-    # A footer is no trial, and a preamble may be longer than the trials that are in view.
-    usual = Counter(map(len, trials)).most_common(1)[0][0] if trials else 0
-    numeric = _numeric_columns([row for row in trials if len(row) == usual][:-1] or trials)
+    if not rows:
+        return 0
+    # The later rows show what a trial is like, apart from the last, which may be a footer.
+    trials = rows[len(rows) // 2 : -1] or rows[-1:]
+    usual = Counter(map(len, trials)).most_common(1)[0][0]
+    numeric = _numeric_columns([row for row in trials if len(row) == usual])
+    widest = max(map(filled, trials))
     for i, row in enumerate(head):
         cells = [row[j] for j in numeric if j < len(row)]
         numbers, words = sum(bool(values.readings(cell)) for cell in cells), len(_words(cells))
         starts_with_number = bool(values.readings(next(filter(None, row), "")))
+        nearly_whole = filled(row) > widest / 2 and numbers >= len(numeric) / 2
         # A first trial may have many blanks, or a word such as "timeout" for a number.
-        whole = filled(row) > max(map(filled, trials)) / 2
-        if (starts_with_number and numbers >= words) or (
-            whole and numbers >= max(words, len(numeric) / 2)
-        ):
+        if numbers >= words and (starts_with_number or nearly_whole):
             return i
     return 0
 
@@ -150,11 +153,13 @@ def finish(
     if given and (above := sum(any(row) and not _is_header(row, names) for row in head[:start])):
         # Only a header shows for certain that the rows above it are no trials.
         body = replace(body, skipped=(Skipped(body.title, "preamble", above),))
-    table = body.take(body.frame.notna().to_numpy().any(axis=1))
+    present = body.frame.notna().to_numpy()
+    table = body.take(present.any(axis=1))
     table = table.skipping(_repeated_headers(table, names), "repeated header")
     table = table.skipping(_descriptions(table, names), "second header")
-    table = table.skipping(_footers(table, spaced), "footer")
-    present = table.frame.notna().to_numpy()
+    present = present[table.row - start - 1]
+    footers = _footers(table, present, spaced)
+    table, present = table.skipping(footers, "footer"), present[~footers]
     used = present.any(axis=0)
     width = max([*map(len, head[start:]), *np.flatnonzero(used) + 1], default=0)
     if given and 0 < width < len(names):
@@ -170,7 +175,8 @@ def finish(
 def _repeated_headers(table: InputTable, names: Sequence[str]) -> values.Mask:
     """Files pasted end to end repeat their header."""
     headers = {i: name for i, name in enumerate(names) if name}
-    if not headers or any(kind.kind != "O" for kind in table.frame.dtypes.iloc[list(headers)]):
+    kinds = [kind.kind for kind in table.frame.dtypes]
+    if not headers or any(kinds[i] != "O" for i in headers):
         return np.zeros(len(table), dtype=bool)
     return np.all([values.among(table.frame[i], [name]) for i, name in headers.items()], axis=0)
 
@@ -198,18 +204,19 @@ def _numeric_columns(rows: Rows) -> list[int]:
     return [i for i, cells in columns if any(map(values.readings, cells)) and not _words(cells)]
 
 
-def _footers(table: InputTable, spaced: bool) -> values.Mask:
+def _footers(table: InputTable, present: values.Mask, spaced: bool) -> values.Mask:
     """Remarks under the table: words alone, in fewer cells than a trial has."""
-    present = table.frame.notna().to_numpy()
     widest = present.sum(axis=1).max(initial=0)
     footer = np.zeros(len(table), dtype=bool)
     for last in range(len(table) - 1, max(len(table) - 1 - HEAD, 0), -1):
-        column = table.frame[present[last].argmax()]
-        if column.eq(column.iloc[last]).sum() > 1:
+        # Only a line of a few words is worth looking at.
+        n = present[last].sum()
+        if n > len(_END.split()) and not (spaced and n < widest):
             break
         said = [values.fold(cell) for cell in table.frame.iloc[last][present[last]]]
-        short = len(said) < widest and (spaced or len(said) == 1)
-        if not ((short and _words(said) == said) or " ".join(said) == "end of file"):
+        remark = n < widest and (spaced or n == 1) and _words(said) == said
+        column = table.frame[present[last].argmax()]
+        if not (remark or " ".join(said) == _END) or column.eq(column.iloc[last]).sum() > 1:
             break
         footer[last] = True
     return footer

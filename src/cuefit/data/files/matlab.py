@@ -47,8 +47,16 @@ def _with_objects(data: bytes, file: str) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder, "trials.mat")
         copy.write_bytes(data)
-        _check_shapes(file, [shape for shape, _ in matio.whosmat(str(copy)).values()])
-        return matio.load_from_mat(str(copy))
+        listed = matio.whosmat(str(copy))
+        _check_shapes(file, [shape for shape, _ in listed.values()])
+        variables = {}
+        # One at a time, so that an object which cannot be converted does no harm.
+        for name in listed:
+            try:
+                variables |= matio.load_from_mat(str(copy), variable_names=[name])
+            except (ValueError, TypeError, NotImplementedError) as error:
+                variables[name] = nested.Unreadable(str(error)[:80])
+        return variables
 
 
 def _without_objects(data: bytes, file: str) -> dict[str, Any]:
@@ -74,13 +82,19 @@ def _plain(found: Any) -> Any:
         nested_cells = found.columns[found.dtypes == np.dtype(object)]
         return found.assign(**{name: found[name].map(_plain) for name in nested_cells})
     if type(found).__name__ == "MatlabOpaque":
-        return nested.Unreadable("a MATLAB object, which needs: pip install 'cuefit[formats]'")
+        remedy = "" if find_spec("matio") else "; for tables, run: pip install 'cuefit[formats]'"
+        return nested.Unreadable(f"a MATLAB object{remedy}")
     if isinstance(found, pd.Categorical):
         found = np.asarray(found, dtype=object)
+    if isinstance(found, np.timedelta64):
+        return str(found)
     if not isinstance(found, np.ndarray):
         return found
     if not found.size:
         return None
+    if found.dtype.kind in "mM":
+        # pandas has no durations in months, and a single date would become a number.
+        found = found.astype(str)
     if found.dtype.names:
         records = [
             {name: _plain(each[name]) for name in found.dtype.names} for each in found.T.flat

@@ -5,6 +5,7 @@ that does harm shows only in the whole study, so each file keeps such text and `
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import replace
 
@@ -17,6 +18,7 @@ from cuefit.data.table import InputTable, find
 
 # A column with more values than this holds measurements, and not the names of levels.
 _MOST_LEVELS = 1000
+_FIRST_ROWS = 10 * _MOST_LEVELS
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}\.\d{3}")
 # Small whole numbers and rows of nines are customary codes, and say nothing about the scale.
 _WHOLE = re.compile(r"[+-]?(?!9+$)[1-9]\d{1,2}")
@@ -27,20 +29,25 @@ _THREE_DECIMALS = re.compile(rb"\.\d{3}(?!\d)")
 
 def suspects(frame: pd.DataFrame, text: bytes) -> list[int]:
     """The columns of numbers to read again as text. Most files have none, and are read once."""
-    numeric = {i: frame[i].to_numpy() for i in frame if values.is_numeric(frame[i])}
-    distinct = {i: pd.unique(cells[np.isfinite(cells)]) for i, cells in numeric.items()}
-    few = [i for i, found in distinct.items() if 0 < len(found) <= _MOST_LEVELS]
-    fractions = [i for i in few if (distinct[i] % 1).any()]
-    whole = [i for i in few if i not in fractions]
-    floats = [i for i, cells in numeric.items() if cells.dtype.kind == "f"]
-    grouped = [i for i in floats if _could_be_thousands(distinct[i])]
-    forms = [(whole, _LEADING_ZERO), (fractions, _TRAILING_ZERO), (grouped, _THREE_DECIMALS)]
-    return sorted({i for columns, form in forms if columns and form.search(text) for i in columns})
-
-
-def _could_be_thousands(numbers: np.ndarray) -> bool:
-    sizes = np.abs(numbers[numbers != 0])
-    return bool(len(sizes)) and sizes.min() >= 1 and sizes.max() < 1000
+    numeric = [i for i, kind in enumerate(frame.dtypes) if kind.kind in "iuf"]
+    # The first rows can only clear a column. Those that they leave are examined in full.
+    first = frame.iloc[:_FIRST_ROWS, numeric].to_numpy(dtype=float).T
+    by_form: dict[re.Pattern[bytes], list[int]] = defaultdict(list)
+    for i, cells in zip(numeric, first, strict=True):
+        found = np.unique(np.abs(cells[np.isfinite(cells)]))
+        if not len(found) and len(frame) <= _FIRST_ROWS:
+            continue
+        whole, sizes = found % 1 == 0, found[found > 0]
+        if len(found) <= _MOST_LEVELS and whole.all():
+            by_form[_LEADING_ZERO].append(i)
+        # Numberings and grouped thousands have at most three digits after the point.
+        if (sizes >= 1).all() and np.allclose(found, found.round(3), rtol=1e-12):
+            floats = not whole.all() or frame.dtypes.iloc[i].kind == "f"
+            if floats and len(found) <= _MOST_LEVELS:
+                by_form[_TRAILING_ZERO].append(i)
+            if floats and (sizes < 1000).all():
+                by_form[_THREE_DECIMALS].append(i)
+    return sorted({i for form, columns in by_form.items() if form.search(text) for i in columns})
 
 
 def says_more_than_numbers(texts: Collection[str]) -> bool:
@@ -48,7 +55,6 @@ def says_more_than_numbers(texts: Collection[str]) -> bool:
     dotted = [text for text in texts if "." in text]
     if dotted and all(map(_GROUPED.fullmatch, dotted)):
         return True
-    # Padded cells such as 0.50 show that a 2.50 in another file is no name either.
     padded = any(text.endswith("0") for text in dotted)
     return padded or any(map(values.is_id, texts))
 
@@ -62,7 +68,10 @@ def settled(table: InputTable, reading: Reading, convert: bool) -> InputTable:
         if name in ids or frame[name].dtype.kind != "O":
             continue
         codes, cells = values.distinct(frame[name])
-        if not any(values.is_number(values.clean(cell)) for cell in cells[:_MOST_LEVELS]):
+        some = [values.clean(cell) for cell in cells[:_MOST_LEVELS]]
+        numerals = list(filter(values.is_number, some))
+        could_group = all(_GROUPED.fullmatch(text) for text in numerals if "." in text)
+        if not numerals or not (could_group or len(numerals) == len(some)):
             continue
         texts = [values.clean(cell) for cell in cells]
         if not table.decimal and _thousands_likely(texts):
@@ -74,10 +83,8 @@ def settled(table: InputTable, reading: Reading, convert: bool) -> InputTable:
 
 
 def _only_numbers(texts: list[str], decimal: str | None) -> bool:
-    written = [text for text in texts if text.casefold() not in values.BLANKS]
-    doubtful = decimal not in (None, ".") and any("." in text for text in written)
-    plain = len(written) == len(texts) and all(map(values.is_number, written))
-    return plain and not doubtful and not values.are_names(written)
+    doubtful = decimal not in (None, ".") and any("." in text for text in texts)
+    return all(map(values.is_number, texts)) and not doubtful and not values.are_names(texts)
 
 
 def _thousands_likely(texts: list[str]) -> bool:

@@ -99,6 +99,8 @@ def _tidied(table: InputTable, reading: Reading) -> InputTable:
 def _without_missing_ids(table: InputTable, participant: str) -> InputTable:
     """NA is someone's initials if it has about as many rows as another person, and else blank."""
     column = table[participant]
+    if values.is_numeric(column):
+        return table
     codes, names = values.levels(column, ids=True)
     if "NA" not in names or len(names) == 1:
         return table

@@ -25,6 +25,8 @@ _LABEL = re.compile(
 # These name as many items and people as summaries, so alone they raise no doubt.
 _WEAK_LABEL = re.compile(r"(m|mw|n|se|var|count|mdn|median|min|max|minimum|maximum)[.:]?")
 _LONGEST_LABEL = 30
+# Every label has a word of letters alone.
+_WORDED = re.compile(r"(.*[\s(])?[^\W\d_]+([\s.:()-]|$)")
 # A file's summaries take no more rows than this, and a repeated one is judged by as many.
 _FEW = 12
 # A number may be rounded, but not so coarsely that any trial would pass for the mean.
@@ -64,13 +66,12 @@ class _Rows:
         """The column, the label and its rows, for each label that is never on two rows running."""
         self.marked = np.zeros(len(table), dtype=bool)
         for name, (codes, cells) in self.texts.items():
-            for code, cell in enumerate(cells):
-                if is_label(cell) or (isinstance(cell, str) and _is_weak(cell)):
-                    rows = np.flatnonzero(codes == code)
-                    running = (np.diff(rows) == 1) & (np.diff(table.file[rows]) == 0)
-                    if not running.any() and not self._answered(name, rows[0]):
-                        self.labelled.append((name, cell, rows))
-                        self.marked[rows] = True
+            for code in _labels_among(cells):
+                rows = np.flatnonzero(codes == code)
+                running = (np.diff(rows) == 1) & (np.diff(table.file[rows]) == 0)
+                if not running.any() and not self._answered(name, rows[0]):
+                    self.labelled.append((name, cells[code], rows))
+                    self.marked[rows] = True
 
     def judged(self) -> tuple[Mask, Mask]:
         """The rows that are summaries, and those that may be."""
@@ -186,6 +187,12 @@ class _Rows:
             tolerance = min(0.5 * 10.0**-decimals, _ROUNDING_IN_SDS * sd)
             matches.append(np.isclose(statistics, number, atol=tolerance, rtol=1e-9).any())
         return np.array(matches, dtype=bool)
+
+
+def _labels_among(cells: list[object]) -> list[int]:
+    """The positions of possible labels. Times and numerals, of which there are many, go quickly."""
+    worded = (i for i, cell in enumerate(cells) if isinstance(cell, str) and _WORDED.match(cell))
+    return [i for i in worded if is_label(cells[i]) or _is_weak(str(cells[i]))]
 
 
 def _is_weak(cell: str) -> bool:

@@ -39,6 +39,7 @@ def counted(frame, layout):
     test = frame["phase"] == "test"
     columns = {
         "running": {"TrialNr": frame["when"] + 1},
+        "text": {"trial": "t" + frame["when"].astype(str)},
         "german": {"Durchgang": frame["when"]},
         "with gaps": {"trial_index": 3 * frame["when"] + 2, "trial_type": frame["x"]},
         "per block": {"block": frame["block"], "trial": frame["within"]},
@@ -68,6 +69,7 @@ def counted(frame, layout):
     [
         "running",
         "german",
+        "text",
         "with gaps",
         "per block",
         "per phase",
@@ -100,6 +102,20 @@ def test_a_number_that_may_name_unrepeated_stimuli_is_asked_about():
     items = items.assign(cat=random.choice(["A", "B"], 40), resp="A")
     frame = pd.concat([items.sample(frac=1, random_state=p).assign(p=p) for p in range(3)])
     assert "may count trials or name stimuli" in doubt(frame)
+
+
+def test_rows_that_the_counter_lacks(session):
+    frame = counted(session(), "running")
+    frame.loc[[0, 1, 20], "TrialNr"] = np.nan
+    assert is_true(read(frame))
+    assert doubt(frame) is None
+    assert "has no 'TrialNr'" in doubt(DISORDERS["shuffled"](frame))
+
+
+def test_a_counter_with_an_unknown_name_is_asked_about(session):
+    frame = session()[CORE].rename(columns={"when": "試行"})
+    assert doubt(frame) is None
+    assert "--trial-order '試行' to follow it" in doubt(DISORDERS["shuffled"](frame))
 
 
 def test_days_that_were_sorted_by_block(session):

@@ -13,6 +13,8 @@ from cuefit.errors import InputError
 
 _STEADY_SHARE = 2 / 3
 """Sorting by one of two categories leaves up to half of a counter's steps as they were."""
+_LEAST_TO_TELL = 12
+"""In fewer rows, any column of small numbers may happen to hold each of them once."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +32,7 @@ class Part:
 class Counter:
     column: str
     number: Floats
+    """NaN for the rows that it does not count."""
     loop: Part
     """Which column counts each row, where each phase has its own."""
     steady: bool
@@ -55,7 +58,6 @@ def find(record: Record, teaches: Mask) -> Counter | None:
         number[free], loop[free] = own[free], i
     if (loop < 0).mean() > 0.5:
         return None
-    number[loop < 0] = np.arange((loop < 0).sum())
     loops = phase(None, loop, tuple(name for _, name, _, _ in found), teaches)
     _, column, _, like_items = found[0]
     return Counter(column, number, loops, _steady(record, number, loop), like_items)
@@ -64,6 +66,9 @@ def find(record: Record, teaches: Mask) -> Counter | None:
 def _candidate(record: Record, name: str) -> tuple[tuple[float, int], str, Floats, bool] | None:
     """A column's merit as a counter, its name, its numbers, and whether they are like items'."""
     number = record.numbers(name)
+    is_id = names.words(name).endswith("id") or np.isnan(number).all()
+    if np.isnan(number).all() and (text := record.levels(name)) and numbered(text[1]):
+        number = np.where(text[0] < 0, np.nan, text[0])
     filled = ~np.isnan(number)
     own, counted = record.take(filled), number[filled]
     if (counted % 1 != 0).any() or len(np.unique(counted)) < 3:
@@ -71,12 +76,30 @@ def _candidate(record: Record, name: str) -> tuple[tuple[float, int], str, Float
     items = len(np.unique(own.item))
     recur = len(own) >= 1.5 * items > 1.5
     one_each = len(values.combinations([own.item, counted])[1]) == items
-    is_id = names.words(name).endswith("id")
     names_items = recur and one_each and (is_id or own.distinct(own.item) < len(own))
     if names_items and not _steady(own, counted, np.zeros(len(own))):
         return None
     like_items = one_each and (recur or is_id)
     return (own.distinct(counted) / len(own), len(own)), name, number, like_items
+
+
+def unnamed(record: Record) -> str | None:
+    """A column that numbers each person's rows without gaps, in another order than theirs."""
+    rows = np.bincount(record.person)[record.person]
+    if rows.max() < _LEAST_TO_TELL:
+        return None
+    for name in record.spare_columns:
+        if not values.is_numeric(record.table[name]) or names.is_a(names.ITEM, name):
+            continue
+        number = record.numbers(name)
+        rank = number - number.min()
+        if not ((rank < rows) & (rank % 1 == 0)).all() or record.distinct(number) < len(record):
+            continue
+        # A shuffled list of items has one stimulus to a number, whoever sees it.
+        items_vary = len(values.combinations([number, record.item])[1]) > rows.max()
+        if items_vary and (record.steps(number) < 0).any():
+            return name
+    return None
 
 
 def _steady(record: Record, number: Floats, loop: np.ndarray) -> bool:

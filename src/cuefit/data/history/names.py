@@ -28,7 +28,7 @@ PHASE = re.compile(rf"{STAGE.pattern}|.*\b(task|cond|practice|block).*")
 """Whatever could begin a new count of trials."""
 FLAG = _with("test|transfer|train(ing|ed)?|learn(ing)?|feedback", "is|has|shown?|given|trial|item")
 """Says of each trial whether it is a test, or whether it had feedback."""
-ITEM = re.compile(r"(stim|item|image|img|pic|exemplar).*")
+ITEM = re.compile(r"(stim|item|image|img|pic|exemplar).*|.* this index")
 CLOCK = re.compile(r".*\b(date|datum|time|timestamp)\b.*")
 
 TRAINING = re.compile(r"(?<![a-z])(train|learn|lern|study)", re.IGNORECASE)

@@ -55,7 +55,12 @@ def arrange(record: Record, teaches: Mask) -> Order:
     parts, counter = counters.parts(record, own), counters.find(record, own)
     if counter is None:
         order = _by_parts(record, parts)
+        if name := counters.unnamed(record):
+            cause = f"Column {name!r} of {record.table.title} may count the trials."
+            return Order(order.rows, f"{cause} {_follow_or_not(name)}")
         return replace(order, doubt=order.doubt or _sorted(record, own))
+    if np.isnan(counter.number).any():
+        return _with_uncounted(record, teaches, counter)
     counters.check_not_doubled(record, counter, parts)
     order = _by_counter(record, counter, parts)
     repeats_of_one = not (record.switches(record.item) & (record.steps(counter.number) > 0)).any()
@@ -65,6 +70,16 @@ def arrange(record: Record, teaches: Mask) -> Order:
         return replace(order, doubt=_sorted(record, own))
     doubt = f"Column {counter.column!r} of {record.table.title} may count trials or name stimuli."
     return replace(order, doubt=f"{doubt} {_follow_or_not(counter.column)}")
+
+
+def _with_uncounted(record: Record, teaches: Mask, counter: Counter) -> Order:
+    """Rows that the counter lacks, such as practice, have a place only if no other has to move."""
+    counted = ~np.isnan(counter.number)
+    order = arrange(record.take(counted), teaches)
+    if np.array_equal(order.rows, record.rows[counted]):
+        return Order(record.rows, order.doubt, order.stated)
+    cause = f"{record.place(counted.argmin())} has no {counter.column!r}, and the rows"
+    return Order(record.rows, f"{cause} do not follow that column. {NAME_IT}")
 
 
 def _follow_or_not(column: str) -> str:

@@ -215,7 +215,10 @@ def _filled_in_part(taught: Record, name: str) -> Sign | None:
 def _restarted(taught: Record, name: str, parts: list[Codes]) -> Sign | None:
     """A trial counter that starts again in runs of unequal length, with no new block or file."""
     number = taught.numbers(name)
-    again = (taught.steps(number) < 0) & (number <= 1)
+    falls = taught.steps(number) < 0
+    again = falls & (number <= 1)
+    if again.sum() <= falls.sum() / 2:  # The rows are out of order, which is another question.
+        return None
     for codes in (*parts, taught.file):
         again &= ~taught.switches(codes)
     run = (again | ~taught.follows).cumsum() - 1

@@ -216,7 +216,9 @@ def test_numbers_settle_the_order_of_files(session, tmp_path, names, column):
 
 def test_a_test_before_all_training_is_asked_about(session):
     frame = session()[[*CORE, "phase"]].sort_values(["p", "phase"], kind="stable")
-    assert "every test row comes before" in doubt(frame, train="phase=training")
+    assert "every test row comes before" in doubt(
+        frame.drop(columns="when"), train="phase=training"
+    )
     assert is_true(read(frame, train="phase=training", trial_order="phase=training/test"))
     pretest = frame.assign(trial=frame.groupby("p").cumcount())
     assert doubt(pretest, train="phase=training") is None

@@ -26,11 +26,25 @@ def recent_feedback(
     `previous` is "consistent" or "inconsistent" with the ideal answer (Nosofsky & Stanton, 2005,
     General Discussion), or "none" if there is no earlier feedback or no ideal answer. Feedback
     counts even on a trial whose response was excluded, since the participant saw it.
+
+    Parameters
+    ----------
+    data : Study or Fits
+    by : str or list of str
+        Columns whose levels are summarised apart.
+    where : str or list of str
+        Selectors for the trials that are summarised.
+    ideal : str, optional
+        The column of ideal answers, as in `summarise`.
+
+    Returns
+    -------
+    pandas.DataFrame
     """
     study = study_of(data)
     need_single_trials(study, "The effect of recent feedback")
-    for question in study.questions.values():
-        raise InputError(question)
+    if study.questions:
+        raise InputError("\n\n".join(study.questions.values()))
     rows = chosen(study, where)
     shown = pd.Series(np.where(study.trains | bool(study.exemplars), study.feedback, np.nan))
     same = [study.person, study.memory_level, stimulus_numbers(study.stimuli)]
@@ -55,6 +69,21 @@ def fastest(data: Data, by: Names = (), *, share: float = 0.05, where: Names = (
 
     Greater perceptual noise would slow a stimulus on average, yet speed its fastest responses
     (Nosofsky & Stanton, 2005, Experiment 2).
+
+    Parameters
+    ----------
+    data : Study or Fits
+    by : str or list of str
+        Columns whose levels are summarised apart.
+    share : float
+        The share of the responses that count as the fastest.
+    where : str or list of str
+        Selectors for the trials that are summarised.
+
+    Returns
+    -------
+    pandas.DataFrame
+        `mean_rt`, `fastest_rt`, `n` and `n_fastest` for each participant and level.
     """
     study = study_of(data)
     need_single_trials(study, "Finding the fastest responses")

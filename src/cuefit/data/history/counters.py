@@ -66,7 +66,7 @@ def find(record: Record, teaches: Mask) -> Counter | None:
 def _candidate(record: Record, name: str) -> tuple[tuple[float, int], str, Floats, bool] | None:
     """A column's merit as a counter, its name, its numbers, and whether they are like items'."""
     number = record.numbers(name)
-    is_id = names.words(name).endswith("id") or np.isnan(number).all()
+    is_id = names.words(name).endswith("id") or bool(np.isnan(number).all())
     if np.isnan(number).all() and (text := record.levels(name)) and numbered(text[1]):
         number = np.where(text[0] < 0, np.nan, text[0])
     filled = ~np.isnan(number)

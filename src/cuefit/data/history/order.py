@@ -55,10 +55,7 @@ def arrange(record: Record, teaches: Mask) -> Order:
     parts, counter = counters.parts(record, own), counters.find(record, own)
     if counter is None:
         order = _by_parts(record, parts)
-        if name := counters.unnamed(record):
-            cause = f"Column {name!r} of {record.table.title} may count the trials."
-            return Order(order.rows, f"{cause} {_follow_or_not(name)}")
-        return replace(order, doubt=order.doubt or _sorted(record, own))
+        return replace(order, doubt=order.doubt or _sorted(record, own) or _unnamed(record, order))
     if np.isnan(counter.number).any():
         return _with_uncounted(record, teaches, counter)
     counters.check_not_doubled(record, counter, parts)
@@ -70,6 +67,15 @@ def arrange(record: Record, teaches: Mask) -> Order:
         return replace(order, doubt=_sorted(record, own))
     doubt = f"Column {counter.column!r} of {record.table.title} may count trials or name stimuli."
     return replace(order, doubt=f"{doubt} {_follow_or_not(counter.column)}")
+
+
+def _unnamed(record: Record, order: Order) -> str | None:
+    position = np.empty(len(record.table), np.intp)
+    position[record.rows] = np.arange(len(record))
+    name = counters.unnamed(record.take(position[order.rows]))
+    if name is None:
+        return None
+    return f"Column {name!r} of {record.table.title} may count the trials. {_follow_or_not(name)}"
 
 
 def _with_uncounted(record: Record, teaches: Mask, counter: Counter) -> Order:

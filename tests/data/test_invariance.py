@@ -17,6 +17,7 @@ def choices(seed):
     return pd.DataFrame(
         {
             "id": np.repeat(["007", "12"], 270),
+            "trial": np.tile(np.arange(270), 2),
             "x": x,
             "y": y,
             "cat": np.where(evidence > 0, "B", "A"),
@@ -43,11 +44,18 @@ def forms(frame, seed, folder):
 def test_choices(tmp_path, seed, fix):
     frame = choices(seed)
     expected = cuefit.fit(frame, "gcm", fix=fix, **ROLES).table
-    counted = frame.value_counts(["id", "x", "y", "cat", "resp"]).reset_index()
-    for source, options in [*forms(frame, seed, tmp_path), (counted, {"count": "count"})]:
+    for source, options in forms(frame, seed, tmp_path):
         table = cuefit.fit(source, "gcm", fix=fix, **ROLES, **options).table
         assert table["participant"].tolist() == ["007", "12"]
         np.testing.assert_allclose(table["bic"], expected["bic"], atol=1e-4)
+
+
+def test_counts_are_trials_that_remember_all_of_the_training():
+    frame = choices(0)
+    expected = cuefit.fit(frame, "gcm", memory="all", **ROLES).table
+    counted = frame.value_counts(["id", "x", "y", "cat", "resp"]).reset_index()
+    table = cuefit.fit(counted, "gcm", count="count", **ROLES).table
+    np.testing.assert_allclose(table["bic"], expected["bic"], atol=1e-4)
 
 
 @pytest.mark.parametrize("seed", range(2))

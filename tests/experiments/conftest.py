@@ -1,6 +1,7 @@
 import functools
 import http.server
 import os
+import shutil
 import subprocess
 import threading
 from pathlib import Path
@@ -51,7 +52,9 @@ def node_modules():
 
 @pytest.fixture(scope="module")
 def browser():
-    chromium = program("chromium", os.environ.get("CUEFIT_CHROMIUM"))
+    # The headless shell is Chromium without its windows, which cost more than the tests do.
+    preferred = os.environ.get("CUEFIT_CHROMIUM") or shutil.which("chromium-headless-shell")
+    chromium = program("chromium", preferred)
     with sync_playwright() as playwright:
         launched = playwright.chromium.launch(executable_path=chromium, args=QUIET_CHROMIUM)
         yield launched
@@ -110,7 +113,7 @@ def site(tmp_path):
 
 
 @pytest.fixture
-def photograph(tmp_path):
-    """Save a screenshot, into CUEFIT_SCREENSHOTS if that is set."""
-    folder = Path(os.environ.get("CUEFIT_SCREENSHOTS", tmp_path))
-    return lambda page, name: page.screenshot(path=folder / f"{name}.png")
+def photograph():
+    """Save a screenshot, if CUEFIT_SCREENSHOTS names a folder for it."""
+    folder = os.environ.get("CUEFIT_SCREENSHOTS")
+    return lambda page, name: folder and page.screenshot(path=Path(folder) / f"{name}.png")

@@ -63,7 +63,6 @@ def test_estimation_and_classification(firefox, exported, tmp_path):
     firefox.find("//button[.='Next' and not(@disabled)]")
     below = "return document.querySelector('button').getBoundingClientRect().bottom - innerHeight"
     assert driver.execute_script(below) <= 0
-    driver.save_screenshot(f"{os.environ.get('CUEFIT_SCREENSHOTS', tmp_path)}/firefox-feedback.png")
     driver.refresh()
     firefox.find("//b[.='Participant 7']")
 

@@ -149,4 +149,6 @@ def _analysis(experiment: Experiment) -> dict[str, Any]:
     fit: dict[str, Any] = {"models": experiment.models, "seed": how.seed}
     if how.directions in ("shown", "both"):
         fit["directions"] = ["+"] * len(items.features)
+    if experiment.on_one_scale:
+        fit["feature_units"] = "given"
     return {"format": 1, "data": data, "fit": fit}

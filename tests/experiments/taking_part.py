@@ -6,6 +6,7 @@ import shutil
 import pandas as pd
 import pytest
 
+from cuefit import read_analysis
 from cuefit.experiments import additive
 
 TWO_CUES = additive([30, 10], 20)
@@ -50,3 +51,9 @@ def answer_all(page, *values):
     for value in values[:-1]:
         estimate(page, value)
     return downloaded(page, lambda: estimate(page, values[-1]))
+
+
+def trials_per_person(folder):
+    """How many trials the exported analysis would fit for each person."""
+    study = read_analysis(folder / "analysis.toml").study
+    return study.groups.participant[study.group[study.fitted]].value_counts().to_dict()

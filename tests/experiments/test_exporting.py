@@ -1,14 +1,15 @@
 import hashlib
 import shutil
 import tomllib
+from itertools import product
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
-from cuefit import InputError
+from cuefit import InputError, read_analysis
 from cuefit.cli.main import main
-from cuefit.experiments import experiment, export
+from cuefit.experiments import additive, experiment, export
 
 PLANNED = experiment(environment="5-4", participants=2)
 
@@ -69,9 +70,40 @@ def test_the_first_releases_data_fit_alike_by_its_analysis_and_by_a_new_one(tmp_
     fits = []
     for study in (released, tmp_path / "new"):
         out = tmp_path / f"fitted-{study.name}"
-        options = ["--models", "mapping,mean", "--out", str(out), "--no-report", "--real=all"]
+        options = ["--models", "mapping,mean", "--out", str(out), "--no-report"]
         assert main(["fit", str(study / "analysis.toml"), *options]) == 0
         fits.append(pd.read_csv(out / "fits.csv").set_index("model"))
     assert fits[0].bic.idxmin() == "mapping"
     assert fits[0].n.tolist() == [30, 30]
     assert fits[1].bic.tolist() == pytest.approx(fits[0].bic.tolist())
+
+
+BARS = pd.DataFrame({"size": [35, 60, 82, 120, 70], "floor": [4, 0, 7, 2, 1]})
+
+
+@pytest.mark.parametrize(
+    ("items", "options", "units"),
+    [
+        (None, {"preset": "helversen-rieskamp-2009-three-predictive", "sessions": 2}, "given"),
+        (None, {"preset": "nosofsky-stanton-2005-2", "trials": 32}, "given"),
+        (None, {"environment": "5-4", "sessions": 2}, "given"),
+        (None, {"environment": "rule-based", "trials": 40}, "given"),
+        (additive([30, 10], 20), {"models": "mean"}, "given"),
+        (BARS.assign(criterion=[5, 9, 14, 99, 7]), {"models": "mapping,regression"}, None),
+    ],
+)
+def test_the_analysis_states_all_that_the_task_knows(items, options, units, tmp_path):
+    """On simulated participants who are always right, whose sessions' files sort backwards."""
+    planned = experiment(items, participants=2, **options)
+    export(planned, tmp_path)
+    sessions = range(1, planned.procedure.sessions + 1)
+    for participant, session in product((1, 2), sessions):
+        trials = planned.trials(participant, session).assign(participant=participant, rt=500)
+        trials["response"] = trials[planned.items.outcome].replace("", "A")
+        trials.to_csv(tmp_path / f"data/{participant}-{9 - session}.csv", index=False)
+    plan = read_analysis(tmp_path / "analysis.toml")
+    study = plan.study
+    assert (study.questions, plan.settings.feature_units) == ({}, units)
+    in_order = study.trials.assign(turn=study.turn).query("participant == '1'").sort_values("turn")
+    expected = product(sessions, planned.trials(1).trial_number)
+    assert list(zip(in_order.session, in_order.trial_number, strict=True)) == list(expected)

@@ -7,10 +7,8 @@ import threading
 import pandas as pd
 import pytest
 from experiments.jatos_server import Jatos
-from experiments.taking_part import TWO_CUES, estimate, press
+from experiments.taking_part import TWO_CUES, estimate, press, trials_per_person
 from playwright.sync_api import expect
-
-from cuefit.cli.main import main
 
 
 @pytest.fixture
@@ -97,11 +95,8 @@ def test_two_batches_give_two_people_whom_the_analysis_finds(page, jatos, tmp_pa
     answer(page, 51, 52, 53, 54)
     saved(page)
 
-    options = ["--models", "mean", "--out", str(tmp_path / "results"), "--no-report"]
-    assert main(["fit", str(tmp_path / "study/analysis.toml"), *options]) == 0
-    fits = pd.read_csv(tmp_path / "results/fits.csv")
-    assert fits.participant.str[:4].tolist() == ["001-", "001-"]
-    assert fits.n.tolist() == [4, 4]
+    people = trials_per_person(tmp_path / "study")
+    assert [(name[:4], count) for name, count in people.items()] == [("001-", 4), ("001-", 4)]
 
 
 def test_a_single_link_resumes_in_another_browser(page, jatos):

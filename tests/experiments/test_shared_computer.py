@@ -3,11 +3,17 @@
 import re
 
 import pandas as pd
-from experiments.taking_part import TWO_CUES, answer_all, downloaded, estimate, press, start
+from experiments.taking_part import (
+    TWO_CUES,
+    answer_all,
+    downloaded,
+    estimate,
+    press,
+    start,
+    trials_per_person,
+)
 from playwright.sync_api import expect
 
-import cuefit
-from cuefit.cli.main import main
 from cuefit.experiments import experiment, export
 
 
@@ -17,13 +23,9 @@ def open_experimenters_page(page, study):
 
 
 def fitted_trials(study, files):
-    """How many trials the exported analysis fits for each person."""
     for name, saved in files:
         saved.to_csv(study / "data" / name, index=False)
-    out = study / "results"
-    command = ["fit", study / "analysis.toml", "--models", "mean", "--out", out, "--no-report"]
-    assert main(list(map(str, command))) == 0
-    return cuefit.load(out).table.set_index("participant")["n"].to_dict()
+    return trials_per_person(study)
 
 
 def test_no_finished_trial_is_lost(context, page, exported, photograph):

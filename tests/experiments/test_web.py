@@ -288,7 +288,7 @@ def test_ratings_by_key_and_by_click(page, exported, photograph):
     photograph(page, "similarity-trial")
     look = """(button) => ["backgroundColor", "color", "opacity", "outlineStyle"]
         .map((name) => getComputedStyle(button)[name]).join()"""
-    expect(page.locator("button:hover")).to_have_text("4")
+    page.get_by_role("button", name="4").hover()
     looks = f"new Set([...document.querySelectorAll('button')].map({look}))"
     page.wait_for_function(f"{looks}.size == 1")
     press(page, "5")

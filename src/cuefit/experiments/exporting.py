@@ -18,6 +18,7 @@ from cuefit.experiments.payoff import answer_range, payoff
 from cuefit.experiments.procedure import is_about_jobs
 from cuefit.experiments.trials import Experiment
 from cuefit.folder import check_folder, new_folder
+from cuefit.models.catalogue import find_model
 
 WEB = files("cuefit.experiments") / "web"
 SHARED_SCRIPTS = ("screens.js", "runs.js", "server.js", "identity.js", "experimenter.js")
@@ -147,8 +148,9 @@ def _analysis(experiment: Experiment) -> dict[str, Any]:
     if how.task == "classification":
         data |= {"rt": "rt"} | ({"deadline": how.deadline} if how.deadline else {})
     fit: dict[str, Any] = {"models": experiment.models, "seed": how.seed}
-    if how.directions in ("shown", "both"):
+    told = how.directions in ("shown", "both")
+    if told and any("directions" in find_model(name).options for name in experiment.models):
         fit["directions"] = ["+"] * len(items.features)
     if experiment.on_one_scale:
         fit["feature_units"] = "given"
-    return {"format": 1, "data": data, "fit": fit}
+    return {"format": 2, "data": data, "fit": fit}

@@ -12,7 +12,7 @@ const server = {
   // JATOS refuses to open a "single" link again, unless the study allows a preview.
   get linkWorksOnce() {
     if (!this.present) return false;
-    return jatos.workerType.endsWith("Single") && !jatos.studyProperties.allowPreview;
+    return jatos.workerType?.endsWith("Single") && !jatos.studyProperties.allowPreview;
   },
 
   // JATOS refuses a write that is based on an old count, so a batch never gives a number twice.

@@ -121,3 +121,12 @@ def test_names_survive_saving_and_loading(write, tmp_path):
     names = [[p, level] for p in ("007", "7", "NA") for level in ("1.1", "1.10")]
     for table in (loaded.table, loaded.best, loaded.plan.study.groups):
         assert table[["participant", "list"]].to_numpy().tolist() == names
+
+
+def test_a_parameter_varies_between_levels_that_are_one_number(write):
+    path = write(trials("list", ["1.1", "1.10"], each=8))
+    fits = cuefit.fit(path, "regression", vary="b_x:list", **XY)
+    slopes = fits.parameters[fits.parameters["parameter"].str.startswith("b_x")]
+    design = np.column_stack([np.ones(16), np.kron(np.eye(2), np.arange(8)[:, None])])
+    expected = np.linalg.lstsq(design, pd.read_csv(path)["r"])[0][1:]
+    np.testing.assert_allclose(slopes["value"], expected, rtol=1e-5)

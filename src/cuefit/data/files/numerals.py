@@ -35,7 +35,7 @@ def suspects(frame: pd.DataFrame, text: bytes) -> list[int]:
     by_form: dict[re.Pattern[bytes], list[int]] = defaultdict(list)
     for i, cells in zip(numeric, first, strict=True):
         found = np.unique(np.abs(cells[np.isfinite(cells)]))
-        if not len(found) and len(frame) <= _FIRST_ROWS:
+        if not len(found) and frame[i].isna().all():
             continue
         whole, sizes = found % 1 == 0, found[found > 0]
         if len(found) <= _MOST_LEVELS and whole.all():

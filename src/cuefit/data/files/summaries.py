@@ -25,6 +25,7 @@ _LABEL = re.compile(
 # These name as many items and people as summaries, so alone they raise no doubt.
 _WEAK_LABEL = re.compile(r"(m|mw|n|se|var|count|mdn|median|min|max|minimum|maximum)[.:]?")
 _LONGEST_LABEL = 30
+_NUMERAL = "0123456789.,:-+ "
 # Every label has a word of letters alone.
 _WORDED = re.compile(r"(.*[\s(])?[^\W\d_]+([\s.:()-]|$)")
 # A file's summaries take no more rows than this, and a repeated one is judged by as many.
@@ -191,7 +192,8 @@ class _Rows:
 
 def _labels_among(cells: list[object]) -> list[int]:
     """The positions of possible labels. Times and numerals, of which there are many, go quickly."""
-    worded = (i for i, cell in enumerate(cells) if isinstance(cell, str) and _WORDED.match(cell))
+    texts = ((i, cell) for i, cell in enumerate(cells) if type(cell) is str)
+    worded = (i for i, text in texts if text.strip(_NUMERAL) and _WORDED.match(text))
     return [i for i in worded if is_label(cells[i]) or _is_weak(str(cells[i]))]
 
 

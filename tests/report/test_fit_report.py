@@ -11,7 +11,7 @@ from cuefit.execution import runtime
 from cuefit.report import Section, write_report
 from cuefit.report.conclusion import change, conclusion
 from cuefit.report.methods import methods
-from cuefit.report.references import WORKS, cited
+from cuefit.report.references import cited
 from cuefit.report.specification import models_table, options_table
 from cuefit.report.style import number
 
@@ -130,7 +130,7 @@ def test_methods_state_the_held_out_trials_and_the_folds(fit_estimates, judgment
     assert f"fitted to {len(judgments) - tested} trials" in text
     assert "stimuli were split at random into 3 folds (2 splits, seed 7)" in text
     assert "chosen by cross-validated RMSD" in text
-    assert WORKS["Busemeyer & Wang (2000)"] in cited([text])
+    assert any(work.startswith("Busemeyer, J. R., & Wang") for work in cited([text], ()))
 
 
 def test_methods_leave_out_what_was_not_done(estimates):
@@ -160,8 +160,8 @@ def test_each_model_is_described_with_its_own_constraints(categories):
 
 
 def test_a_work_is_listed_only_if_it_is_cited():
-    listed = cited(["after (Reed, 1972)", "Nosofsky (1986)"])
-    assert listed == [WORKS["Nosofsky (1986)"], WORKS["Reed (1972)"]]
+    listed = cited(["after (Raftery, 1995)", "Akaike (1974)"], ["Lee, A. (2001). A model."])
+    assert [work.partition(",")[0] for work in listed] == ["Akaike", "Lee", "Raftery"]
 
 
 @pytest.fixture(scope="module")

@@ -24,7 +24,7 @@ DEFAULTS: dict[str, dict[str, Any]] = {
         "error_cap": None,
         "feedback_time": 1000,
         "cues": None,
-        "models": "mapping,exemplar-simple,regression,mean",
+        "models": "mapping,exemplar-simple,regression,mean,constant",
     },
     "classification": {
         "title": "Learning to classify",

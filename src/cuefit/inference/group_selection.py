@@ -16,6 +16,7 @@ from cuefit.fitting import comparison
 from cuefit.fitting.fits import Fits
 from cuefit.inference.frequencies import frequency_quantiles, log_marginal, permutation_test, select
 from cuefit.models.parameters import Array
+from cuefit.tables import beside
 
 EVIDENCE = {
     "cv_log_likelihood": 1.0,
@@ -39,7 +40,7 @@ class Groups:
     differences: pd.DataFrame
     """With `between`: the permutation test's `p` and, for separate groups, a Bayes factor."""
     left_out: pd.DataFrame
-    """Participants without a score for every model."""
+    """Participants without a score for every model, or with too little data for a strategy."""
     criterion: str
 
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -54,7 +55,7 @@ class Groups:
 
     def notes(self) -> list[str]:
         names = [" ".join(map(str, row)) for row in self.left_out.to_numpy()]
-        notes = [f"Left out, as a model has no score: {values.listed(names)}."] * bool(names)
+        notes = [f"Left out, as a model has no score or the data are too poor: {values.listed(names)}."] * bool(names)
         if len(self.differences) and self.differences["p"].isna().any():
             notes.append("A blank p: only one condition has fits there, so nothing was compared.")
         return notes
@@ -86,6 +87,7 @@ def groups(fits: Fits, between: str | None = None, *, criterion: str | None = No
     evidence = EVIDENCE[criterion] * np.column_stack([s["score"].astype(float) for s in scores])
     people, between = _with_condition(fits, people, between)
     sound = ~np.isnan(evidence).any(1) & np.isfinite(evidence).any(1)
+    sound &= (fits.best["strategy"] != "").to_numpy()  # too few trials, or one response only
     if not sound.any():
         raise InputError("No participant has a score for every model. See the flags of the fits.")
     strata = [key for key in keys[1:] if key != between]
@@ -147,8 +149,7 @@ def _split(table: pd.DataFrame, columns: list[str]) -> Iterator[tuple[dict[str, 
 
 
 def _beside(users: Any, ours: dict[str, Any]) -> pd.DataFrame:
-    """A column of the user's that has a name of ours gains an underscore."""
-    return pd.DataFrame({name + "_" * (name in ours): users[name] for name in users} | ours)
+    return pd.DataFrame(beside(dict(users.items()), ours))
 
 
 def _frequencies(evidence: Array) -> tuple[dict[str, Any], Array]:

@@ -1,5 +1,7 @@
 """Exemplar A at (0, 0) and B at (1, 1). With c = 2, P(A) at (0, 0) is .880797."""
 
+import re
+
 import pandas as pd
 
 import cuefit
@@ -14,7 +16,8 @@ def answers(a, b, x=0, y=0, **columns):
 
 def fit(trials, models="gcm", fix=FIXED, **options):
     reading = {"features": "x,y", "response": "resp", "exemplars": MEMORY}
-    return cuefit.fit(trials, models, metric="city-block", fix=fix, **reading | options)
+    metric = "city-block" if re.search("gcm|prototype|exemplar", str(models)) else None
+    return cuefit.fit(trials, models, metric=metric, fix=fix, **reading | options)
 
 
 def estimates(fits, column="value"):

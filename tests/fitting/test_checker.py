@@ -26,6 +26,10 @@ def from_all(p, x, strength):
     return jax.nn.log_softmax(jnp.log(summed(p, x, x.probes, strength)))
 
 
+def shown(x):
+    return x.category[x.stores] * (x.stores >= 0)[:, None]
+
+
 def root_at_zero(p, x):
     return sound({"c": p["c"] + jnp.sqrt(p["c"] * 0 * x.probes.sum())}, x)
 
@@ -62,7 +66,10 @@ MISTAKES = {
     "strength 0": own(lambda p, x: from_all(p, x, 1)),
     "probes after it": own(lambda p, x: sound(p, x._replace(probes=x.probes - x.probes.mean(0)))),
     "had not yet seen": own(lambda p, x: from_all(p, x, x.strength)),
-    "before learning from it": own(lambda p, x: from_all(p, x, x.strength), memory="past"),
+    "counts later trials": own(lambda p, x: from_all(p, x, x.strength), memory="past"),
+    "before learning from it": own(
+        lambda p, x: jax.nn.log_softmax(p["c"] * shown(x)), memory="past"
+    ),
     "does not depend on 'idle'": own(sound, parameters={"c": POSITIVE, "idle": POSITIVE}),
     "derivative that is NaN": own(root_at_zero),
     "'c' only in steps": own(lambda p, x: sound({"c": jnp.round(4 * p["c"])}, x)),

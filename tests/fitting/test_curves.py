@@ -47,7 +47,7 @@ def test_points_average_the_answered_trials(trials):
 @pytest.mark.parametrize(
     ("model", "options", "message"),
     [
-        ("gcm", {"error": "rate"}, "does not learn categories"),
+        ("gcm", {"error": "rate", "memory": "all"}, "does not learn categories"),
         ("alcove", {}, "Name the column of the responses"),
         ("alcove", {"error": "block"}, "'block' holds 2"),
         ("alcove", {"error": "rate", "vary": "c:block"}, "take no --vary"),

@@ -49,7 +49,9 @@ def test_leaving_one_item_out(trials):
 )
 def test_each_repeat_holds_out_every_trial_once_whatever_the_row_order(trials, options, shape):
     one, other = (
-        cuefit.fit(rows, "mapping,regression", cross_validate=True, **OPTIONS, **options).folds
+        cuefit.fit(
+            rows, "mapping,regression", memory="all", cross_validate=True, **OPTIONS, **options
+        ).folds
         for rows in (trials, trials[::-1])
     )
     pd.testing.assert_frame_equal(one, other)
@@ -61,7 +63,7 @@ def test_each_repeat_holds_out_every_trial_once_whatever_the_row_order(trials, o
 def test_a_trial_is_never_predicted_from_its_own_feedback_alone():
     trials = pd.DataFrame({"x": [0, 1, 1, 5], "fb": [10, 20, 20, 60], "resp": [10, 20, 20, 60]})
     options = {"features": "x", "feedback": "fb", "response": "resp", "fix": "s=0"}
-    fits = cuefit.fit(trials, "exemplar-simple,mean", **options)
+    fits = cuefit.fit(trials, "exemplar-simple,mean", memory="all", **options)
     assert list(fits.predictions["estimate"]) == approx([20, 20, 20, 100 / 3, 27.5, 50 / 3])
 
 

@@ -1,3 +1,5 @@
+from functools import partial
+
 import jax
 import numpy as np
 import pandas as pd
@@ -8,6 +10,7 @@ import cuefit
 from cuefit.engine.candidate import Reduced
 from cuefit.engine.simulation import Simulator
 from cuefit.execution.runtime import numerics
+from cuefit.responses.joint import on_grid
 
 TRUTH = {
     **{"c": 1.5, "w_x": 0.6, "criterion_a": 3, "criterion_b": 4},
@@ -77,7 +80,8 @@ def test_many_more_starts_find_nothing_better(simulated, fits):
 
 def test_seconds_and_the_order_of_rows_change_nothing(simulated, fits):
     trials = simulated.trials.assign(rt=simulated.trials["rt"] / 1000)[::-1]
-    again = cuefit.fit(trials, "exemplar-rw", **simulated.reading | {"rt_unit": "s"}, **JOINT)
+    reading = simulated.reading | {"rt_unit": "s", "trial_order": "trial"}
+    again = cuefit.fit(trials.rename_axis("trial"), "exemplar-rw", **reading, **JOINT)
     assert again.table["log_likelihood"][0] == pytest.approx(fits.table["log_likelihood"][0], 1e-9)
 
 
@@ -93,7 +97,7 @@ def test_a_stray_rt_moves_only_the_lapses(simulated, fits):
 def test_held_out_trials_are_scored_but_not_fitted(simulated, fits):
     trials = simulated.trials.assign(half=np.arange(3400) % 2)
     memory = {"exemplars": cuefit.papers.nosofsky_stanton_design("4/8")}
-    reading = simulated.reading | memory | {"test_on": "half=1"}
+    reading = simulated.reading | memory | {"test_on": "half=1", "train": (), "memory_by": ()}
     first = cuefit.fit(trials, "exemplar-rw", **reading, **JOINT)
     trials.loc[trials["half"] == 1, "rt"] += 100
     second = cuefit.fit(trials, "exemplar-rw", **reading, **JOINT)
@@ -160,7 +164,8 @@ class TestEverythingAtOnce:
         simulator, rng = simulator_of(fits.plan), np.random.default_rng(0)
         design, values = simulator.problem, simulator.values(self.truth.to_dict())
         edges = np.array([0, 200, 300, 350, 400, 450, 500, 600, 700.0])
-        curves = simulator.rt_distribution(values, edges, True)[design.level, design.probe]
+        curves = simulator.derived("RT True", partial(on_grid, cumulative=True), values, edges)
+        curves = np.array(curves)[design.level, design.probe]
         drawn = [simulator.draw(values, rng) for _ in range(30)]
         seen = sum(
             np.histogram2d(each.response, each.rt, [[0, 1, 2], edges], weights=each.count)[0]
@@ -235,6 +240,7 @@ def test_finds_the_best_of_a_real_participants_many_optima(shared):
         "exemplar-rw",
         **{"columns": columns, "fit_on": ["task=5,6", "practice=0"], **COLUMNS, **JOINT},
         **{role: role for role in ("participant", "response", "rt")},
+        **{"memory": "all", "train": "all", "memory_by": "none"},
     )
     assert fits.table["log_likelihood"][0] == pytest.approx(-9175.26, abs=0.01)
 

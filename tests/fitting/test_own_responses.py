@@ -1,5 +1,7 @@
 """A kind of response of the user's own, and a model that sees earlier responses."""
 
+from typing import ClassVar
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -18,7 +20,7 @@ READING = {"features": "x", "response": "r", "participant": "p"}
 class Student(cuefit.Response):
     """Errors with heavy tails."""
 
-    parameters = {"width": SPREAD}
+    parameters: ClassVar = {"width": SPREAD}
 
     def log_density(self, prediction, p, response):
         return t.logpdf(response, 3, prediction, p["width"])
@@ -30,7 +32,7 @@ class Student(cuefit.Response):
 class EitherOf(cuefit.Response):
     """One of two suggested values, with normal errors."""
 
-    parameters = {"sigma": SPREAD, "share": cuefit.Range(0, 1)}
+    parameters: ClassVar = {"sigma": SPREAD, "share": cuefit.Range(0, 1)}
 
     def log_density(self, prediction, p, response):
         each = norm.pdf(response[:, None], prediction, p["sigma"])
@@ -67,7 +69,8 @@ def fits(trials):
 def test_it_is_fitted_beside_a_built_in_response(trials, fits):
     own = trials.query("p == 0")
     best = minimize(
-        lambda v: -stats.t.logpdf(own["r"], 3, v[0] + v[1] * own["x"], np.exp(v[2])).sum(), [4, 2, 0]
+        lambda v: -stats.t.logpdf(own["r"], 3, v[0] + v[1] * own["x"], np.exp(v[2])).sum(),
+        [4, 2, 0],
     )
     assert fits.table["log_likelihood"][0] == pytest.approx(-best.fun, abs=1e-5)
     found = fits.parameters[:3]
@@ -124,7 +127,7 @@ def test_responses_on_different_scales_are_not_compared(trials):
 
 def test_a_response_rule_of_ones_own():
     class Tempered(cuefit.Choices):
-        parameters = {"temperature": SPREAD}
+        parameters: ClassVar = {"temperature": SPREAD}
 
         def log_p(self, prediction, p):
             return jax.nn.log_softmax(prediction / p["temperature"])

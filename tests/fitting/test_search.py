@@ -6,7 +6,6 @@ import pandas as pd
 
 import cuefit
 
-
 WORKLOADS = Path(__file__).parent / "workloads"
 
 

@@ -14,7 +14,8 @@ def test_every_built_in_model_passes_the_checker(name):
 def test_a_name_carries_features_and_variants():
     model = cuefit.find_model("GCM[size, angle]+Past+recency+lapse")
     assert (model.features, model.memory) == (("size", "angle"), "past")
-    assert list(model.parameters) == ["c", "w", "gamma", "bias", "decay", "lapse"]
+    assert list(model.parameters) == ["c", "w", "gamma", "bias", "decay"]
+    assert model.variants == {"past", "recency", "lapse"}
 
 
 @pytest.mark.parametrize(

@@ -46,7 +46,7 @@ def test_a_trial_does_not_remember_its_own_feedback():
     trials = pd.DataFrame({"x": [0, 0, 3, 3, 1], "shown": list("AABBB"), "said": "A"})
     fix = {"c": 1, "gamma": 1, "bias_A": 0.5}
     options = {"features": "x", "feedback": "shown", "response": "said", "fix": fix}
-    found = cuefit.fit(trials, "gcm", **options).trials("gcm")["p_A"]
+    found = cuefit.fit(trials, "gcm", memory="all", **options).trials("gcm")["p_A"]
     e = np.exp
     assert found[4] == pytest.approx(1 / (1 + e(-1)))
     assert found[0] == pytest.approx(2 / (2 + 2 * e(-3) + e(-1)))

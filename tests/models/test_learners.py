@@ -82,8 +82,10 @@ def lessons(binary):
 @pytest.mark.parametrize(("name", "plain"), [("alcove", plain_alcove), ("sustain", plain_sustain)])
 def test_three_categories_in_any_units_against_a_plain_loop(name, plain, binary):
     stimuli, category = lessons(binary)
-    found = run(name, in_order(stimuli * [200, -0.5, 3] + 40, category), **VALUES[name])
-    assert_allclose(np.exp(found), list(plain(stimuli, category, **VALUES[name])), 1e-9)
+    trials = pd.DataFrame(stimuli * [200, -0.5, 3] + 40, columns=list("abc")).assign(shown=category)
+    options = {"features": "a,b,c", "feedback": "shown", "train": "all", "memory_by": "none"}
+    found = cuefit.predict(trials, name, fix=VALUES[name], feature_units="trained", **options)
+    assert_allclose(found.filter(like="p_"), list(plain(stimuli, category, **VALUES[name])), 1e-9)
 
 
 @pytest.mark.parametrize("name", VALUES)

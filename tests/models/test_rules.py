@@ -7,7 +7,7 @@ from models.support import in_order, inputs, run
 from numpy.testing import assert_allclose
 
 import cuefit
-from cuefit.models.rules import mapping, quickest, weighted_regression
+from cuefit.models.estimation.rules import mapping, quickest, weighted_regression
 
 CUES = np.array([[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 1, 0], [1, 1, 0, 1], [0, 1, 1, 1]])
 CRITERION = np.array([10, 14, 30, 70, 90])

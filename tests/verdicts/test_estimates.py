@@ -52,9 +52,11 @@ def test_an_optimum_beside_a_bound_that_idles_the_rule(shared):
 
 def test_a_small_weight_has_the_interval_of_its_profile(cases):
     table = pd.read_csv(cases / "small-weight.csv")
-    x, first = table[list("abcd")].to_numpy(), (table["cat"] == "A").to_numpy()
+    x = table[list("abcd")].to_numpy()
     k, n = table["k"].to_numpy(), table["n"].to_numpy()
-    centroids = [np.average(x[own], 0, n[own]) for own in (first, ~first)]
+    centroids = [
+        np.average(x[own], 0, n[own]) for own in (table["cat"] == "A", table["cat"] == "B")
+    ]
 
     def least(w_d):
         def loss(free):
@@ -79,7 +81,7 @@ def test_a_bound_along_an_axis_has_a_narrow_direction():
     x = np.r_[x, x * [1, -1] + [0, 10]]  # mirrored, so that the second feature has no weight
     first = np.tile(x[:200, 0] + np.random.default_rng(1).normal(0, 1, 200) > 5, 2)
     trials = pd.DataFrame({"u": x[:, 0], "v": x[:, 1], "r": np.where(first, "A", "B")})
-    trials.loc[0, "v"] += 0.5
+    trials.loc[:19, "v"] += 3
     found = cuefit.fit(trials, "bound-linear", features="u,v", response="r").parameters
     along, across = found.iloc[0], found.iloc[1]
     assert along["low"] == pytest.approx(np.sqrt(1 - max(-across["low"], across["high"]) ** 2))

@@ -59,7 +59,7 @@ def test_learners_remember_only_earlier_trials(learners):
     assert likelihoods(fits)[0] == pytest.approx(-103.47, abs=0.005)
     s = fits.parameters.query("parameter == 's'")["value"]
     assert s.median() == pytest.approx(0.097, abs=0.001)
-    first = fits.trials("exemplar-simple").query("p == '0'")
+    first = fits.trials("exemplar-simple")[:64]
     assert first["estimate"].tolist() == pytest.approx(by_hand(first, s.iloc[0]))
 
 
@@ -125,7 +125,9 @@ def test_memories_within_one_fit_add_up_to_separate_fits(cases, model, options):
     trials = pd.read_csv(cases / "three-problems.csv").query("participant == 0").iloc[:-5]
     options = options | {"features": "feature1,feature2,feature3", "response": "choice"}
     options |= {"feedback": "correct_choice", "train": "all"}
-    apart = [likelihoods(cuefit.fit(own, model, **options))[0] for _, own in trials.groupby("block")]
+    apart = [
+        likelihoods(cuefit.fit(own, model, **options))[0] for _, own in trials.groupby("block")
+    ]
     together = cuefit.fit(trials, model, memory_by="block", **options)
     assert likelihoods(together)[0] == pytest.approx(sum(apart))
 

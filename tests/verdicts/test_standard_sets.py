@@ -23,11 +23,16 @@ def test_unequal_units_are_asked_about(cases):
 def test_rescaling_equals_rescaling_by_hand(cases, units):
     trials = pd.read_csv(cases / "gabor.csv").query("participant < 2")
     x = trials[["cpd", "deg"]]
-    scaled = (x - x.min()) / (x.max() - x.min()) if units == "range" else (x - x.mean()) / x.std(ddof=0)
+    scaled = (
+        (x - x.min()) / (x.max() - x.min()) if units == "range" else (x - x.mean()) / x.std(ddof=0)
+    )
     ours = cuefit.fit(trials, "bound-conjunctive", feature_units=units, **GABOR)
     theirs = cuefit.fit(trials.assign(**scaled), "bound-conjunctive", **GABOR)
     assert ours.parameters["value"].tolist() == pytest.approx(theirs.parameters["value"], abs=1e-5)
-    probes = ours.predict("bound-conjunctive", x[:3]), theirs.predict("bound-conjunctive", scaled[:3])
+    probes = (
+        ours.predict("bound-conjunctive", x[:3]),
+        theirs.predict("bound-conjunctive", scaled[:3]),
+    )
     assert probes[0]["p_A"].tolist() == pytest.approx(probes[1]["p_A"], abs=1e-5)
 
 

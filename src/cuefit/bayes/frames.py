@@ -84,6 +84,8 @@ def layout_for(
 
 def _steady(block: Block, held: tuple[str, ...], layout: Layout) -> Any:
     declared: Any = block.declared
+    if getattr(declared, "whole", False):  # the sampler needs a slope, so the model interpolates
+        declared = replace(declared, whole=False)
     unit = getattr(declared, "prior_unit", None) or getattr(declared, "unit", None)
     return (
         replace(declared, unit=_Steady(unit, held, layout.signature, layout)) if unit else declared

@@ -10,7 +10,7 @@ import numpy as np
 from cuefit.engine.settings import Constraints
 from cuefit.engine.ties import Tie
 from cuefit.errors import InputError
-from cuefit.models.parameters import Direction, Parameter, Shares, Sign
+from cuefit.models.parameters import Direction, Parameter, Range, Shares, Sign
 from cuefit.problems.problem import Level
 
 
@@ -98,7 +98,10 @@ def _slot(
     for other in tie.names if tie else ():
         if setting_for(settings.tie, other):
             raise InputError(f"{name} is tied to {other}, which is itself tied. Tie it directly.")
-    moves = fixed is None and tie is None and not isinstance(declared, Sign)
+    whole = isinstance(declared, Range) and declared.whole
+    if whole and any(value is not None and value % 1 for value in (fixed, low, high)):
+        raise InputError(f"{name} is a whole number. Fix or bound it at whole numbers.")
+    moves = fixed is None and tie is None and not isinstance(declared, Sign) and not whole
     bounded = fixed is None and (low, high) != (declared.low, declared.high)
     return Slot(name, member, low, high, bounded, fixed, tie, start, moves)
 

@@ -98,7 +98,17 @@ class Layout:
     def n_parameters(self) -> int:
         """Free parameters. A group's total takes one degree of freedom from those that move."""
         groups = {tuple(row) for b in self.blocks.values() if b.grouped for row in b.slots}
-        return self.n_moving - sum(any(s.moves and not s.bounded for s in row) for row in groups)
+        totals = sum(any(s.moves and not s.bounded for s in row) for row in groups)
+        return self.n_moving - totals + len(self.whole)
+
+    @cached_property
+    def whole(self) -> list[int]:
+        """The free slots that take whole numbers. The solver holds them, and the search counts."""
+        return [
+            i
+            for i, slot in enumerate(self.slots)
+            if slot.free and getattr(self.declared(slot), "whole", False)
+        ]
 
     @cached_property
     def signature(self) -> Any:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cuefit.engine.batch import Batch, Optima
-from cuefit.engine.curvature import Uncertainty, allowance, near_an_end
+from cuefit.engine.curvature import Correction, Uncertainty, allowance, near_an_end
 from cuefit.engine.exact import is_exact
 from cuefit.engine.kinks import kinked_coordinates
 from cuefit.engine.search import data_starts
@@ -27,6 +27,8 @@ STEPS = (1, 1, 2, 4, 7)
 EVALUATIONS, TOLERANCE = 20, 0.1
 REFINEMENTS, CLOSE = 5, 0.1
 """The end of a parameter's own profile is sought so many times, until it is so close."""
+REFUTED = 3
+"""The rise at which the curvature's end gives way to the profile's: six standard errors out."""
 
 
 class _Ridges(NamedTuple):
@@ -52,7 +54,7 @@ def ridge_ends(
     batch: Batch, found: Optima, estimates: Array, known: Uncertainty
 ) -> tuple[Array, Array]:
     """Two `(problems, 2, names)` arrays: the least and the greatest values on the ridges, and
-    whether each is the end of that parameter's own profile likelihood."""
+    whether each is the end of a profile likelihood that refutes the curvature's."""
     survey = _Survey(batch, found, estimates, known)
     wanted = np.array([problem.intervals for problem in batch.problems])
     if wanted.any() and not is_exact(batch):
@@ -133,7 +135,10 @@ class _Survey:
             problem, names = ridges.problem[done], name[ridges.slot[done]]
             values = self.record(problem, points[done])[np.arange(len(names)), names]
             side = (values > self.estimates[problem, names]).astype(int)
-            self.profiled[problem, side, names] |= (own & (rise > 1 - CLOSE))[done]
+            ended = (own & (rise > 1 - CLOSE))[done]
+            self.profiled[problem, side, names] |= self.walled(
+                ridges.take(done), points[done], ended
+            )
             if done.all():
                 return
             past = rise >= 1
@@ -142,6 +147,22 @@ class _Survey:
             inner = np.where(past[:, None], ridges.inner, points)
             ridges = ridges._replace(inner=inner, rise=np.where(past, ridges.rise, rise))
             ridges = ridges.take(~done)
+
+    def walled(self, ridges: _Ridges, points: Array, ended: Array) -> Array:
+        """Whether the data refute the curvature's end, where a profile has `ended` at `points`.
+
+        The curvature knows nothing of a wall, such as the slowest RT is to the residual time.
+        """
+        at, each = (ridges.problem, ridges.slot), np.arange(len(points))
+        reach = Correction().quantile * self.known.errors[at]
+        beyond = ended & np.isfinite(reach)
+        beyond &= reach > abs(points[each, ridges.slot] - self.found.points[at])
+        if beyond.any():
+            far = points.copy()
+            far[each, ridges.slot] = self.found.points[at] + ridges.sign * reach
+            far = far.clip(*self.batch.box[:, ridges.problem])
+            beyond[beyond] = self.refitted(ridges.take(beyond), far[beyond])[1] > REFUTED
+        return beyond
 
     def record(self, problem: Array, points: Array) -> Array:
         layout = self.batch.layout

@@ -95,6 +95,11 @@ def search(batch: Batch, nested: Sequence[Sequence[Values]]) -> Optima:
             break
         pool.descend(problems, _further(batch, pool.best, turn)[problems])
         improved = pool.least < before - SAME
+    for slot in batch.layout.whole:
+        starts = np.repeat(pool.best[:, None], int(slots[slot].high - slots[slot].low) + 1, axis=1)
+        low, high = batch.box[:, :, slot]
+        starts[..., slot] = np.linspace(low, high, starts.shape[1], axis=1)
+        pool.descend(everyone, starts, as_evidence=False)
     if effort == "global":
         _leave_bounds(batch, pool)
     signs = _varying_signs(batch)

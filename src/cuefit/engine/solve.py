@@ -35,7 +35,7 @@ class Solution(NamedTuple):
     ridge: Array
     """The least and the greatest values that were found to fit nearly as well."""
     profiled: Array
-    """For each of those two, whether it is the end of that parameter's own profile likelihood."""
+    """For each of those two, whether it ends a profile likelihood that refutes the curvature."""
     values: Values
     """The estimates as the layout decodes them, `(conditions, members)` per declared name."""
     n_parameters: int

@@ -19,6 +19,7 @@ from cuefit.models.parameters import member_names
 from cuefit.problems.builder import Builder
 from cuefit.problems.units import study_units
 from cuefit.responses.choices import Choices
+from cuefit.responses.densities import Densities, Lognormal, Normal, Truncated
 from cuefit.responses.estimates import Estimates
 from cuefit.responses.joint import Joint
 from cuefit.responses.response import Response
@@ -82,14 +83,14 @@ def _objective(study: Study, task: str, asked: str | None, ordered: list[str]) -
     return asked or ("wssd" if task == "speeded" and not ordered else "likelihood")
 
 
-def _response(study: Study, model: Model, objective: str, slips: bool) -> Response:
-    reading, lapses = study.reading, "lapse" in model.variants
+def _response(study: Study, model: Model, own: ModelSettings, objective: str) -> Response:
+    reading, lapses, slips = study.reading, "lapse" in model.variants, _has_slips(model, own)
     if model.response:
         if model.response.objective != objective:
             raise InputError(f"Model {model.name!r} needs --objective {model.response.objective}.")
         return model.response
     if model.task == "estimation":
-        return Estimates()
+        return _estimates(study, model, own.scale)
     if model.task == "classification":
         return (Wssd if objective == "wssd" else Choices)(lapses=lapses, slips=slips)
     deadline, counted = (reading.deadline or np.inf) * reading.ms_per_unit, (study.count > 1).any()
@@ -106,6 +107,28 @@ def _response(study: Study, model: Model, objective: str, slips: bool) -> Respon
     return Joint(lapses=lapses, deadline=deadline, trimmed=trimmed)
 
 
+def _estimates(study: Study, model: Model, scale: tuple[float, float] | None) -> Response:
+    for variant in sorted(model.variants & {"truncated", "lapse"}) if not scale else ():
+        what = "truncated errors" if variant == "truncated" else "lapses"
+        raise InputError(
+            f"Model {model.name!r} needs the ends of the response scale for its {what}. "
+            "Give them as --scale 0..100."
+        )
+    errors, guesses = Normal(), scale if "lapse" in model.variants else None
+    if scale and "truncated" in model.variants:
+        errors = Truncated(*scale)
+    if "lognormal" in model.variants:
+        if guesses and guesses[0] <= 0:
+            guesses = 0.0, guesses[1]
+        values = np.r_[
+            study.response, study.feedback, study.exemplars.feedback if study.exemplars else 1
+        ]
+        errors = Lognormal(10 ** np.floor(np.log10(values[values > 0].min(initial=1)) - 2))
+    if errors == Normal() and not guesses and not model.competes:
+        return Estimates()
+    return Densities(errors=errors, competes=model.competes, guesses=guesses)
+
+
 def _candidate(
     builder: Builder, model: Model, own: ModelSettings, run: Settings, objective: str, is_own: bool
 ) -> Candidate:
@@ -116,7 +139,7 @@ def _candidate(
             raise unknown("feature", feature, study.features, f"model {model.name!r}")
     columns = tuple(position[f.casefold()] for f in model.features or study.features)
     slips = _has_slips(model, own)
-    response = _response(study, model, objective, slips)
+    response = _response(study, model, own, objective)
     for name in model.parameters.keys() & response.parameters.keys():
         raise InputError(f"cuefit adds {name!r} itself. Rename it in model {model.name!r}.")
     memory = _memory(builder, model, own)

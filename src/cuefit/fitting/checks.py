@@ -99,9 +99,13 @@ def check_trials(
 ) -> None:
     """`problems` builds the candidate's, which only some of these checks need."""
     study, name, response = builder.study, f"Model {candidate.name!r}", candidate.response
-    impossible, reason = response.refuses(study.response)
-    for row in np.flatnonzero(impossible & (study.fitted | study.tested))[:1]:
-        raise InputError(f"{study.place(row)}: the response {study.response[row]:g} {reason}")
+    _refuse_responses(study, *response.refuses(study.response))
+    if scale := getattr(candidate.settings, "scale", None):
+        outside = (study.response < scale[0]) | (study.response > scale[1])
+        reason = (
+            f"lies outside --scale {scale[0]:g}..{scale[1]:g}. Correct it, or name it in --missing."
+        )
+        _refuse_responses(study, outside, reason)
     first = next(filter(None, problems()), None) if response.needs else None
     if (
         first
@@ -120,6 +124,11 @@ def check_trials(
                 f"{name} learns on trials at a level of --vary that is not fitted with them, so "
                 "it has no value there. Fit those trials too, or leave --vary out."
             )
+
+
+def _refuse_responses(study: Study, faulty: np.ndarray, reason: str) -> None:
+    for row in np.flatnonzero(faulty & (study.fitted | study.tested))[:1]:
+        raise InputError(f"{study.place(row)}: the response {study.response[row]:g} {reason}")
 
 
 def check_units(study: Study, candidate: Candidate) -> None:
@@ -145,7 +154,11 @@ def check_units(study: Study, candidate: Candidate) -> None:
 def _weighs_features_alike(candidate: Candidate) -> bool:
     layout, model = candidate.layout([{}]), candidate.model
     blocks = [layout.blocks[name] for name in model.parameters]
-    if not any(slot.moves for block in blocks for slot in block.slots[0]):
+    if (
+        blocks
+        and not any(slot.moves for block in blocks for slot in block.slots[0])
+        and not layout.whole
+    ):
         return False  # the values given are in the units given
     for block in blocks:
         if block.declared.per == "feature" and isinstance(block.declared, Shares | Similarity):

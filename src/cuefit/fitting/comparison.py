@@ -54,8 +54,10 @@ def criteria(table: pd.DataFrame) -> list[str]:
     return [name for name in CRITERIA if name in scored and scored[name].notna().any()]
 
 
-def default_criterion(table: pd.DataFrame) -> str:
-    return next(iter(criteria(table)), "bic")
+def usable(table: pd.DataFrame, wanted: str) -> str:
+    """The criterion `wanted` or, if the table has no value of it, the first that it has."""
+    available = criteria(table)
+    return wanted if wanted in available else next(iter(available), "bic")
 
 
 def flag_kinds(flags: str) -> list[str]:

@@ -102,7 +102,7 @@ def run(
     if settings.cross_validate and not any(each.folds for each in fits):
         raise InputError("One stimulus cannot be split into folds. Give --split-by trial.")
     workers = Workers(executor, progress, checkpoint, after=refits * len(fits))
-    fits = with_lone_trials(study, solved(fits, workers), Workers(executor, None, checkpoint))
+    fits = with_lone_trials(plan, solved(fits, workers), Workers(executor, None, checkpoint))
     if refits:
         names = [repr(key) for key in study.groups.to_numpy().tolist()]
         done = sum(1 + len(each.folds) for each in fits if each.problem)
@@ -132,4 +132,5 @@ def _about(plan: Plan) -> About:
         memory=plan.memory,
         censored=response.censors,
         notes=plan.notes,
+        criterion=plan.criteria[0],
     )

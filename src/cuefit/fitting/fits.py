@@ -32,6 +32,8 @@ class About:
     """Whether trials that passed the deadline were scored, and not left out."""
     notes: tuple[str, ...] = ()
     """Those of the plan."""
+    criterion: str = ""
+    """What the plan meant to pick the best model by."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -75,11 +77,11 @@ class Fits:
     @property
     def criterion(self) -> str:
         """What picks the best model: a held-out score if there is one, else BIC or WSSD."""
-        return comparison.default_criterion(self.table)
+        return comparison.usable(self.table, self.about.criterion)
 
     def compare(self, by: str | None = None) -> pd.DataFrame:
         """Each fit's score, its distance from the participant's best, and AIC and BIC weights."""
-        return comparison.compare(self.table, self.about.keys, by)
+        return comparison.compare(self.table, self.about.keys, by or self.criterion)
 
     def best_by(self, criterion: str | None) -> pd.DataFrame:
         """As `best`, by another criterion, such as "aic"."""

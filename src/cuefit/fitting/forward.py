@@ -57,7 +57,7 @@ def predict(source: Any, model: Models, **options: Any) -> pd.DataFrame:
 def _unset(simulator: Simulator) -> list[str]:
     """The parameters that the prediction depends on and that have no value."""
     layout, candidate = simulator.layout, simulator.candidate
-    needed = layout.blocks.keys() - candidate.response.resting.keys() - {candidate.response.noise}
+    needed = layout.blocks.keys() - candidate.response.resting.keys()
     blocks = [block for name, block in layout.blocks.items() if name in needed]
     # The last share follows from the others, but a sign has to be given although it never moves.
     slots = [(slot, block.grouped) for block in blocks for row in block.slots for slot in row]

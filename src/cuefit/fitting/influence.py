@@ -12,6 +12,7 @@ import pandas as pd
 from cuefit.data.study import Study
 from cuefit.execution.workers import Workers
 from cuefit.fitting import comparison
+from cuefit.fitting.plan import Plan
 from cuefit.fitting.solving import Fit, solved
 from cuefit.fitting.tabulate import fits_table
 from cuefit.models.parameters import Array
@@ -26,16 +27,16 @@ REACH = 4
 own log likelihood. Models that are farther behind than this many times it are not refitted."""
 
 
-def with_lone_trials(study: Study, fits: Sequence[Fit], workers: Workers) -> list[Fit]:
+def with_lone_trials(plan: Plan, fits: Sequence[Fit], workers: Workers) -> list[Fit]:
     """Flag each winner that another model beats once one outlying trial is left out."""
-    fits = list(fits)
+    study, fits = plan.study, list(fits)
     if (
         len({fit.candidate for fit in fits}) < 2
         or fits[0].candidate.response.objective != "likelihood"
     ):
         return fits
     table = fits_table(study, fits)
-    criterion = comparison.default_criterion(table)
+    criterion = comparison.usable(table, plan.criteria[0])
     behind = comparison.log_ratios(table, list(study.groups.columns), criterion)
     suspects = [
         suspect

@@ -11,7 +11,7 @@ from cuefit.data.reading import Reading
 from cuefit.data.study import Study
 from cuefit.engine.candidate import Candidate
 from cuefit.errors import InputError, unknown
-from cuefit.fitting import candidates, checks, selection
+from cuefit.fitting import candidates, checks, comparison, selection
 from cuefit.fitting.settings import Settings
 from cuefit.models.model import Model
 from cuefit.problems.builder import Builder
@@ -78,6 +78,27 @@ class Plan:
             raise unknown("model", name, named, "this analysis")
         return named[name]
 
+    @cached_property
+    def criteria(self) -> list[str]:
+        """Those that its fits will have. The first picks the best model."""
+        responses, tested = [each.response for each in self.candidates], self.builder.tested.any()
+        scores = [
+            name
+            for name in responses[0].score_names
+            if all(name in r.score_names for r in responses)
+        ]
+        scores += [name for score in scores for name in comparison.PENALISED.get(score, ())]
+        sets = {"": True, "cv_": self.settings.cross_validate, "test_": tested}
+        sets["new_"] = tested and any(
+            (p.tested & ~p.old).any() for p in self.problems(self.candidates[0]) if p
+        )
+        names = {prefix + score for prefix in sets if sets[prefix] for score in scores}
+        found = [name for name in comparison.CRITERIA if name in names]
+        # RMSD judges only the mean, and so cannot tell one kind of error or mixture from another.
+        if not all(response.least_squares for response in responses):
+            found.sort(key=lambda name: name.endswith("rmsd"))
+        return found
+
     def only_candidate(self) -> Candidate:
         if len(self.candidates) != 1:
             raise InputError(f"Name one model, not {', '.join(c.name for c in self.candidates)}.")
@@ -140,11 +161,12 @@ def plan_for(
     source: Any, reading: Reading, settings: Settings, own: Sequence[Model] = (), job: str = "fit"
 ) -> Plan:
     """The `job` is "fit", "simulate" or "predict". Only a fit has to ask about the units."""
-    named = selection.named(settings, own, alone=not reading.task)
-    study = study_for(source, reading, named)
+    study = study_for(source, reading, settings, own)
+    if not settings.models and not reading.task:  # a task would add its set to the own models
+        settings = replace(settings, models=tuple(model.name for model in own))
     if not study.features:
         raise InputError("Name the columns that describe the stimuli with --features.")
-    models, settings, notes = selection.chosen(study, settings, named, own)
+    models, settings, notes = selection.chosen(study, settings, own)
     builder = Builder(study, candidates.varying(study, settings))
     made, defaults = candidates.made(builder, settings, models, own, trained=job == "predict")
     notes += candidates.unit_notes(study, made)
@@ -158,20 +180,12 @@ def plan_for(
     return plan
 
 
-def study_for(source: Any, reading: Reading, models: Sequence[Model]) -> Study:
-    """The source, read for the task of these models."""
-    by_task = {model.task: model.name for model in models}
-    if len(by_task) > 1:
-        kinds = ", ".join(f"{name} ({task})" for task, name in by_task.items())
-        raise InputError(
-            f"These models predict different things and cannot be compared: {kinds}. "
-            "Fit each kind in a run of its own."
-        )
-    task = models[0].data_task if models else reading.task
-    if reading.task not in (None, task):
-        raise InputError(f"Model {models[0].name!r} is for {task}, but --task is {reading.task}.")
+def study_for(source: Any, reading: Reading, settings: Settings, own: Sequence[Model]) -> Study:
+    """The source, read for the task of the models."""
+    named = settings.models or tuple(model.name for model in own if not reading.task)
+    task = selection.required_task(replace(settings, models=named), own, reading.task)
     if not isinstance(source, Study):
-        if task is None:
+        if task is None and not named:
             raise InputError("Name the models with --models, or give --task for a standard set.")
         return read_with(source, replace(reading, task=task))
     if replace(reading, task=None).given() != Reading().given():

@@ -15,30 +15,47 @@ SLIPS = 0.005
 slip of the finger would refute a sharp rule."""
 
 
-def named(settings: Settings, own: Sequence[Model], alone: bool) -> list[Model]:
-    """Those that the user named. Own models stand `alone` unless a task asks for its set."""
-    names = settings.models or [model.name for model in own if alone]
-    return [_find(name, settings, own) for name in names]
+def named(settings: Settings, own: Sequence[Model], task: str | None = None) -> list[Model]:
+    return [_find(name, settings, own, task) for name in settings.models]
 
 
-def _find(text: str, settings: Settings, own: Sequence[Model]) -> Model:
+def required_task(settings: Settings, own: Sequence[Model], task: str | None) -> str | None:
+    """That of the data, as far as the models and --task settle it."""
+    models = [
+        m for m in named(settings, own, task) if not catalogue.takes_either_task(m.parts, own)
+    ]
+    by_task = {model.task: model.name for model in models}
+    if len(by_task) > 1:
+        kinds = ", ".join(f"{name} ({task})" for task, name in by_task.items())
+        raise InputError(
+            f"These models predict different things and cannot be compared: {kinds}. "
+            "Fit each kind in a run of its own."
+        )
+    if models and task not in (None, models[0].data_task):
+        first = models[0]
+        raise InputError(f"Model {first.name!r} is for {first.data_task}, but --task is {task}.")
+    return models[0].data_task if models else task
+
+
+def _find(text: str, settings: Settings, own: Sequence[Model], task: str | None = None) -> Model:
     name = catalogue.spelt(text, own)
-    return catalogue.made(name, own, settings.for_model(name).given())
+    return catalogue.made(name, own, settings.for_model(name).given() | {"task": task})
 
 
 def chosen(
-    study: Study, settings: Settings, named: Sequence[Model], own: Sequence[Model]
+    study: Study, settings: Settings, own: Sequence[Model]
 ) -> tuple[list[Model], Settings, list[str]]:
     """The run's models; the settings with those filled in; and notes on the standard set."""
-    models, notes = list(named), []
-    if not named:
+    models, notes = named(settings, own, study.task), []
+    if not models:
         for model in (_find(name, settings, ()) for name in catalogue.STANDARD[study.task].split()):
             if reason := _not_standard(study, model):
                 notes.append(f"{model.name} was left out of the standard set: {reason}.")
             else:
                 models.append(model)
         models += own
-        if settings.lapse is None and any(catalogue.allows(each, "lapse") for each in models):
+        choices = (each for each in models if each.task != "estimation")
+        if settings.lapse is None and any(catalogue.allows(each, "lapse") for each in choices):
             settings = replace(settings, lapse=SLIPS)
     settings = replace(settings, models=settings.models or tuple(model.name for model in models))
     models = [each for model in models for each in catalogue.for_features(model, study.features)]
@@ -65,10 +82,12 @@ def _not_standard(study: Study, model: Model) -> str:
 
 
 def _with_variants(model: Model, settings: Settings) -> Model:
-    """`--memory recency` and `--lapse` apply to each model that allows them."""
+    """`--memory recency`, `--errors` and `--lapse` apply to each model that allows them."""
     own = settings.for_model(model.parts)
     if own.memory == "recency":
         model = catalogue.with_variant(model, "recency")
+    if own.errors in catalogue.ERRORS:
+        model = catalogue.with_variant(model, str(own.errors))
     return catalogue.with_variant(model, "lapse") if own.lapse else model
 
 
@@ -83,10 +102,14 @@ def concerning(key: str | None, models: Sequence[Model]) -> list[Model]:
 def _affects(option: str, value: object, model: Model) -> bool:
     if option == "memory" and value == "all":
         return model.memory == "all"
-    if option == "memory":
+    if option == "errors" and value == "normal":
+        return catalogue.allows(model, "truncated") and catalogue.allows(model, "lognormal")
+    if option in ("memory", "errors"):
         return catalogue.allows(model, str(value))
     if option == "lapse":
         return not value or catalogue.allows(model, "lapse")
+    if option == "scale":
+        return model.task == "estimation"
     return option == "feature_units" or option in model.options
 
 
@@ -101,7 +124,7 @@ def _idle_options(settings: Settings, models: Sequence[Model]) -> Iterator[tuple
 
 def without_idle_options(settings: Settings, own: Sequence[Model] = ()) -> Settings:
     """The settings less the options that affect none of their `models`, which must be listed."""
-    models = named(settings, own, alone=True)
+    models = named(settings, own)
     # A section may name one of the copies that a model of single features stands for.
     models += [_find(key, settings, own) for key in settings.per_model]
     for key, option in list(_idle_options(settings, models)):

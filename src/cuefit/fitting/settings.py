@@ -2,9 +2,10 @@
 
 import re
 from dataclasses import dataclass, replace
+from math import isfinite
 from typing import Any
 
-from cuefit.engine.settings import Constraints
+from cuefit.engine.settings import Constraints, interval
 from cuefit.errors import InputError
 from cuefit.models.names import Name
 from cuefit.options import one_of, option, switch, whole, words
@@ -27,6 +28,13 @@ def _lapse(value: Any) -> bool | float:
     if not isinstance(value, bool) and not (isinstance(value, float) and 0 < value < 1):
         raise InputError("true, false, or a rate between 0 and 1")
     return value
+
+
+def _scale(value: Any) -> tuple[float, float]:
+    low, high = interval(value)
+    if not isfinite(high - low):
+        raise InputError("both of its ends, as 0..100")
+    return low, high
 
 
 def _folds(value: Any) -> str:
@@ -60,16 +68,22 @@ class ModelSettings(Constraints):
         "each cue's direction, as --directions=-,+ (default: its correlation with the criterion)",
     )
     bins: int | None = option(
-        whole(2), "N", "mapping's categories for continuous cues (default: 7)"
+        whole(2), "N", "categories of mapping (default: 7), or prototypes of estimates (3)"
     )
     memory: str | None = option(
         one_of("all", "past", "recency"),
         "all|past|recency",
         "remember earlier trials (default, where there is an order), all training, or with decay",
     )
-    lapse: bool | float | None = option(
-        _lapse, "", "give choice models a share of random responses"
+    errors: str | None = option(
+        one_of("normal", "lognormal", "truncated"),
+        "normal|lognormal|truncated",
+        "how estimates scatter (default: normal)",
     )
+    scale: tuple[float, float] | None = option(
+        _scale, "LOW..HIGH", "the response scale, for truncated errors and lapses of estimates"
+    )
+    lapse: bool | float | None = option(_lapse, "", "give the models a share of random responses")
     feature_units: str | None = option(
         one_of("given", "range", "sd", "trained"),
         "given|range|sd|trained",

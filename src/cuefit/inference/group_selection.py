@@ -55,7 +55,9 @@ class Groups:
 
     def notes(self) -> list[str]:
         names = [" ".join(map(str, row)) for row in self.left_out.to_numpy()]
-        notes = [f"Left out, as a model has no score or the data are too poor: {values.listed(names)}."] * bool(names)
+        notes = [
+            f"Left out, as a model has no score or the data are too poor: {values.listed(names)}."
+        ] * bool(names)
         if len(self.differences) and self.differences["p"].isna().any():
             notes.append("A blank p: only one condition has fits there, so nothing was compared.")
         return notes

@@ -32,7 +32,7 @@ class Recovery:
 
     @cached_property
     def criterion(self) -> str:
-        return self.settings.criterion or next(iter(comparison.criteria(self.fits)), "bic")
+        return comparison.usable(self.fits, self.settings.criterion or "")
 
     @cached_property
     def _datasets(self) -> pd.DataFrame:
@@ -42,7 +42,7 @@ class Recovery:
     def _credit(self) -> Array:
         """`(data sets, models + 1)`: a win is 1, shared in a tie. The last column is failure."""
         keys = ["generating", "length", "dataset"]
-        compared = comparison.compare(self.fits, keys, self.settings.criterion)
+        compared = comparison.compare(self.fits, keys, self.criterion)
         best, score = (
             compared[n].to_numpy(float).reshape(-1, len(self.models)) for n in ("best", "score")
         )

@@ -17,7 +17,6 @@ from cuefit.engine.solve import chunks
 from cuefit.errors import InputError, unknown
 from cuefit.execution.checkpoints import Folder
 from cuefit.execution.workers import Progress, Workers
-from cuefit.fitting import comparison
 from cuefit.fitting.fits import Fits
 from cuefit.fitting.plan import Plan
 from cuefit.fitting.settings import Settings
@@ -83,8 +82,8 @@ def recover(
     if np.isnan(plan.study.response).all():
         plan = answerable(plan)
     seed = plan.settings.seed if settings.seed is None else settings.seed
-    if settings.criterion and settings.criterion not in _criteria(plan):
-        raise unknown("criterion", settings.criterion, _criteria(plan), "these fits")
+    if settings.criterion and settings.criterion not in plan.criteria:
+        raise unknown("criterion", settings.criterion, plan.criteria, "these fits")
     _check_size(plan, settings)
     generators = sources(plan, parameters, settings.ranges)
     common = _Common(plan.candidates, [g.candidate for g in generators], plan.settings, seed)
@@ -94,24 +93,9 @@ def recover(
     table, estimates = (
         _joined([row for result in results for row in result[kind]], plan) for kind in (0, 1)
     )
+    settings = replace(settings, seed=seed, criterion=settings.criterion or plan.criteria[0])
     names = tuple(candidate.name for candidate in plan.candidates)
-    return Recovery(table, estimates, names, replace(settings, seed=seed), parameters is not None)
-
-
-def _criteria(plan: Plan) -> list[str]:
-    """Those that the refits will have, so that a wrong one is refused before any is waited for."""
-    candidate = plan.candidates[0]
-    scores = list(candidate.response.score_names)
-    scores += [name for score in scores for name in comparison.PENALISED.get(score, ())]
-    problems = list(filter(None, plan.problems(candidate)))
-    sets = {
-        "": True,
-        "cv_": plan.settings.cross_validate,
-        "test_": any(problem.tested.any() for problem in problems),
-        "new_": any((problem.tested & ~problem.old).any() for problem in problems),
-    }
-    names = {prefix + score for prefix in sets if sets[prefix] for score in scores}
-    return [name for name in comparison.CRITERIA if name in names]
+    return Recovery(table, estimates, names, settings, parameters is not None)
 
 
 def _count(settings: RecoverySettings, length: float) -> int:

@@ -9,18 +9,17 @@ from typing import Any
 import pandas as pd
 
 from cuefit.errors import InputError, unknown
-from cuefit.models import (
+from cuefit.models import delta_rule, guessing
+from cuefit.models.classification import (
     cutoff_bounds,
-    exemplar_classification,
-    exemplar_estimation,
-    guessing,
     learners,
     linear_bounds,
     noisy_exemplars,
     prototypes,
     quadratic_bounds,
-    rules,
 )
+from cuefit.models.classification import exemplars as categories
+from cuefit.models.estimation import association, blend, exemplars, rules
 from cuefit.models.model import Model
 from cuefit.models.names import Name
 from cuefit.models.parameters import Range
@@ -30,19 +29,26 @@ Maker = Model | Callable[..., Model]
 
 BUILT_IN: Sequence[Maker] = (
     rules.mapping,
-    exemplar_estimation.exemplar,
-    exemplar_estimation.exemplar_simple,
+    exemplars.exemplar,
+    exemplars.exemplar_simple,
     rules.regression,
     rules.unit_weight,
     rules.mean,
     guessing.constant,
-    exemplar_estimation.rulex_j,
+    blend.rulex_j,
     rules.quickest,
-    exemplar_classification.gcm,
+    exemplars.exemplar_competitive,
+    exemplars.cx_com,
+    exemplars.exam,
+    exemplars.linear_experts,
+    exemplars.prototype_estimation,
+    association.alm,
+    categories.gcm,
     noisy_exemplars.gcm_noise,
     prototypes.prototype,
     learners.alcove,
     learners.sustain,
+    delta_rule.delta_rule,
     cutoff_bounds.bound_1d,
     cutoff_bounds.bound_interval,
     cutoff_bounds.bound_conjunctive,
@@ -51,7 +57,7 @@ BUILT_IN: Sequence[Maker] = (
     quadratic_bounds.bound_optimal,
     guessing.guessing,
     guessing.biased_guessing,
-    exemplar_classification.exemplar_rw,
+    categories.exemplar_rw,
     prototypes.prototype_rw,
     linear_bounds.bound_distance,
     linear_bounds.bound_rw,
@@ -65,7 +71,8 @@ STANDARD = {
 }
 
 DECAY = Range(0, typical=(0, 0.2), limits=(0, 5))
-VARIANTS = ("recency", "past", "lapse")
+ERRORS = ("lognormal", "truncated")
+VARIANTS = ("recency", "past", "lapse", *ERRORS)
 
 
 def _default(entry: Maker) -> Model:
@@ -145,8 +152,11 @@ def made(name: Name, own: Iterable[Model], options: dict[str, Any]) -> Model:
     values = {key: options.get(key) or each.default for key, each in takes.items()}
     found = entry
     if not isinstance(found, Model):
-        taken = {key: value for key, value in values.items() if key not in switches}
-        found = replace(found(**values), options=taken)
+        taken = {key: value for key, value in values.items() if key not in (*switches, "task")}
+        found = found(**values)
+        found = replace(found, options={**taken, **found.options})
+        if values.get("equal"):  # no weight is left to make up for a feature's unit
+            found = replace(found, unit_free=False)
     for variant in (variant for variant in VARIANTS if variant in name.variants):
         if not allows(found, variant):
             raise InputError(f"Model {found.name!r} has no variant +{variant}.")
@@ -154,20 +164,29 @@ def made(name: Name, own: Iterable[Model], options: dict[str, Any]) -> Model:
     return replace(found, name=str(name), features=name.features or found.features)
 
 
+def takes_either_task(name: Name, own: Iterable[Model]) -> bool:
+    entry = _entries(own)[name.family]
+    return not isinstance(entry, Model) and "task" in signature(entry).parameters
+
+
 def allows(model: Model, variant: str) -> bool:
     if variant == "lapse":
-        return model.task != "estimation" and model.strategy != "guessing" and not model.response
+        guesses = model.strategy == "guessing" and model.task != "estimation"
+        return not guesses and not model.response
+    if variant in ERRORS:
+        other = model.variants & {*ERRORS} - {variant}
+        return model.task == "estimation" and not model.response and not other
     if variant == "past":
         return model.memory != "none"
     return model.memory != "none" and not model.learns and model.strategy in ("exemplar", "blend")
 
 
 def with_variant(model: Model, variant: str) -> Model:
-    """The model with lapses, or with past-only memory that may decay, if it allows that."""
+    """The model with lapses, other errors, or past-only memory, if it allows the variant."""
     if not allows(model, variant) or variant in model.variants:
         return model
     nests = [nested._replace(model=with_variant(nested.model, variant)) for nested in model.nests]
-    if variant == "lapse":  # its response adds the parameter
+    if variant in ("lapse", *ERRORS):  # these change only its response
         return replace(model, variants=model.variants | {variant}, nests=nests)
     if model.learns:
         return model

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from cuefit.errors import InputError, unknown
 from cuefit.models.inputs import Inputs, Seen
 from cuefit.models.names import Name
-from cuefit.models.parameters import Array, Parameter, Values
+from cuefit.models.parameters import Array, Parameter, Values, namespace
 
 Predict = Callable[[Values, Inputs], Any]
 
@@ -32,6 +32,26 @@ class Timed(NamedTuple):
 
     log_p: Array
     mean_rt: Array
+
+
+class Mixture(NamedTuple):
+    """A prediction that one of several values is retrieved, and answered with an error.
+
+    Attributes
+    ----------
+    log_p : array of shape (probes, items)
+        The log probability that each item is the one retrieved.
+    values : array of shape (probes, items)
+        The estimate that each would suggest.
+    """
+
+    log_p: Array
+    values: Array
+
+    @property
+    def mean(self) -> Array:
+        """The suggestions, blended."""
+        return (namespace(self.log_p).exp(self.log_p) * self.values).sum(-1)
 
 
 class Nested(NamedTuple):
@@ -69,6 +89,8 @@ class Model:
         A `Range`, `Shares`, `Similarity`, `Direction` or `Sign` for each name.
     response : Response, optional
         How answers scatter around the prediction. By default it is the task's usual one.
+    competes : bool
+        Whether an estimation model returns a `Mixture`, in place of one estimate per probe.
     memory : {"all", "past", "none"}
         "all" if it uses a store of exemplars, "past" if it must go through the trials in order,
         and "none" if it uses no feedback.
@@ -117,6 +139,7 @@ class Model:
     task: str = ""
     parameters: Mapping[str, Parameter] = field(default_factory=dict)
     response: Any = None
+    competes: bool = False
     memory: str = "all"
     sees_responses: bool = False
     n_features: int | None = None

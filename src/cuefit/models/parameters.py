@@ -70,6 +70,9 @@ class Range:
         What sampling scales its priors by, in place of `unit`.
     steps : bool
         Whether it counts the steps of a walk, which are whole numbers.
+    whole : bool
+        Whether it takes only the whole numbers of its range, each of which the search tries.
+        Sampling takes it as continuous, so the model should interpolate between them.
     """
 
     low: float = -inf
@@ -84,11 +87,14 @@ class Range:
     floor: Hook | None = None
     prior_unit: Hook | None = None
     steps: bool = False
+    whole: bool = False
 
     def __post_init__(self) -> None:
         low, high = self.typical or (self.low, self.high)
         if not (self.low < self.high and low <= high):
             raise InputError("A Range runs from its lower to its higher end.")
+        if self.whole and not isfinite(self.high - self.low):
+            raise InputError("A Range of whole numbers needs a lower and a higher end.")
         if not isfinite(high - low) or (self.log and low <= 0):
             raise InputError("An open Range needs finite typical=(a, b), above 0 on a log scale.")
 
@@ -116,7 +122,8 @@ class Range:
         return origin, self.unit(scales, p) if self.unit else 1.0
 
     def value(self, at: Array, frame: Any) -> Array:
-        return frame[0] + frame[1] * (namespace(at).exp(at) if self.log else at * self._width)
+        value = frame[0] + frame[1] * (namespace(at).exp(at) if self.log else at * self._width)
+        return value.round() if self.whole else value
 
     def coordinate(self, value: Array, frame: Any) -> Array:
         x = (value - frame[0]) / frame[1]

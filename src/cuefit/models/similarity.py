@@ -39,19 +39,24 @@ class Space:
 
     r: int = 1
     p: int = 1
+    equal: bool = False
+    """Whether every feature has the same weight, which is then no parameter."""
 
     @classmethod
-    def named(cls, metric: str, kernel: str) -> "Space":
-        return cls(METRICS[metric], KERNELS[kernel])
+    def named(cls, metric: str, kernel: str, equal: bool = False) -> "Space":
+        return cls(METRICS[metric], KERNELS[kernel], equal)
+
+    @property
+    def options(self) -> dict[str, str]:
+        """The arguments of `named`."""
+        metric, kernel = ({v: name for name, v in each.items()} for each in (METRICS, KERNELS))
+        return {"metric": metric[self.r], "kernel": kernel[self.p]}
 
     @property
     def parameters(self) -> dict[str, Parameter]:
-        return {
-            "c": Range(
-                0, typical=(0.3, 20), log=True, limits=(1e-6, 1e5), unit=self._sensitivity_unit
-            ),
-            "w": Shares(per="feature", unit=self._weight_unit),
-        }
+        c = Range(0, typical=(0.3, 20), log=True, limits=(1e-6, 1e5), unit=self._sensitivity_unit)
+        w = Shares(per="feature", unit=self._weight_unit)
+        return {"c": c} if self.equal else {"c": c, "w": w}
 
     def _weight_unit(self, scales: Scales, p: Values) -> Array:
         return scales.spread**-self.r
@@ -59,14 +64,15 @@ class Space:
     def _sensitivity_unit(self, scales: Scales, p: Values) -> Array:
         # With the size of w's coordinates in this unit, each of them moves one product c * w_k
         # alone, and the ridges of the likelihood run along the axes.
-        return self.power(p["size_w"] / self._typical_total(scales, p))
+        return self.power((1.0 if self.equal else p["size_w"]) / self._typical_total(scales, p))
 
     def typical_distance(self, scales: Scales, p: Values) -> Array:
         """`d**p` between two typical stimuli."""
         return self.power(self._typical_total(scales, p))
 
     def _typical_total(self, scales: Scales, p: Values) -> Array:
-        return (p["w"] * scales.spread**self.r).sum(-1, keepdims=True)
+        w = 1 / scales.spread.shape[-1] if self.equal else p["w"]
+        return (w * scales.spread**self.r).sum(-1, keepdims=True)
 
     def power(self, total: Array) -> Array:
         """`d**p` from the weighted sum `d**r`."""
@@ -82,9 +88,10 @@ class Space:
     def gaps(self, difference: Array) -> Array:
         return abs(difference) if self.r == 1 else difference**2
 
-    def rates(self, p: Values) -> Array:
+    def rates(self, p: Values, x: Inputs) -> Array:
         """Weights with `c` folded in, so that similarity is `exp(-power(gaps @ rates))`."""
-        return p["w"] * Space(self.p, self.r).power(p["c"])
+        w = jnp.full(x.probes.shape[1], 1 / x.probes.shape[1]) if self.equal else p["w"]
+        return w * Space(self.p, self.r).power(p["c"])
 
     def log_similarity(self, rates: Array, difference: Array) -> Array:
         """Of single pairs, whose features differ by `difference` along the last axis."""
@@ -107,11 +114,11 @@ def log_summed_similarity(space: Space, rates: Array, x: Inputs, decay: Array = 
     return jnp.where(sums > 0, jnp.log(jnp.where(sums > 0, sums, 1)) - shift, -jnp.inf)
 
 
-def weighted_criterion(rates: Array, x: Inputs, decay: Array = 0.0) -> Array:
-    """The mean criterion, each exemplar weighted by `strength * exp(-|x - e| @ rates)`."""
+def weighted_criterion(space: Space, rates: Array, x: Inputs, decay: Array = 0.0) -> Array:
+    """The mean criterion, each exemplar weighted by its strength times its similarity."""
     ones = jnp.ones_like(x.criterion)
     terms = jnp.stack([ones, x.criterion])
-    total, weighted = _recalled(Space(), rates, x, decay, ones[None], terms)[1].T
+    total, weighted = _recalled(space, rates, x, decay, ones[None], terms)[1].T
     return jnp.where(total > 0, weighted / jnp.where(total > 0, total, 1), x.first_guess)
 
 

@@ -15,7 +15,7 @@ from cuefit.report.wording import paragraph
 _WORDS = {
     "metric": "{} distance",
     "kernel": "{} similarity",
-    "bins": "{} bins for continuous cues",
+    "bins": "{} bins",
     "directions": "cue directions {}",
 }
 

@@ -36,6 +36,10 @@ class Estimates(Response):
     def parameters(self) -> Mapping[str, Parameter]:
         return {"sigma": SIGMA}
 
+    def log_density(self, prediction: Any, p: Values, response: Array) -> Array:
+        z = (response - prediction) / p["sigma"]
+        return -(z**2) / 2 - namespace(z).log(p["sigma"]) - _LOG_ROOT_2_PI
+
     def draw(self, prediction: Any, p: Values, rng: np.random.Generator) -> Array:
         return rng.normal(prediction, p["sigma"])
 
@@ -74,9 +78,8 @@ class Estimates(Response):
 
     def pointwise(self, outputs: Arrays, *places: Array) -> Array:
         level, probe, response = places
-        log_sigma = outputs["log_sigma"][level, 0]
-        z = (response - outputs["estimate"][level, probe]) / namespace(log_sigma).exp(log_sigma)
-        return -(z**2) / 2 - log_sigma - _LOG_ROOT_2_PI
+        sigma = namespace(outputs["log_sigma"]).exp(outputs["log_sigma"][level, 0])
+        return self.log_density(outputs["estimate"][level, probe], {"sigma": sigma}, response)
 
     def best(self, outputs: Arrays, observed: Arrays) -> Values:
         return {"sigma": np.sqrt(squared_errors(outputs, observed).sum() / observed["n"].sum())}

@@ -77,7 +77,8 @@ class Response:
     @property
     def resting(self) -> Mapping[str, float]:
         """Values of its parameters for a prediction that is given none."""
-        return {}
+        shapes_mean = type(self).mean is not Response.mean
+        return {} if shapes_mean else dict.fromkeys(self.parameters, np.nan)
 
     # What a kind of your own defines. Each prediction has one row per trial.
 

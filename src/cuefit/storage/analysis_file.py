@@ -88,8 +88,7 @@ class _Analysis:
         records = frames.records_beside(self.files)
         for record in records:
             frames.check_stored(record, frames.columns_used(reading, self.settings))
-        named = selection.named(self.settings, self.own, alone=not reading.task)
-        study = study_for(self.files, reading, named)
+        study = study_for(self.files, reading, self.settings, self.own)
         for record in records:
             study = frames.restored(study, record)
         return study

@@ -31,6 +31,8 @@ _STANDARD = (
     "mapping exemplar exemplar-simple regression unit-weight mean gcm prototype bound-1d "
     "bound-conjunctive bound-linear bound-quadratic bound-optimal guessing biased-guessing"
 )
+_FOR_CHOICES: dict[str, Any] = dict.fromkeys(("metric", "kernel", "lapse"))
+"""Options that did nothing to the models of estimates."""
 _RESCALING = ("alcove", "sustain")
 _POINT_IN_DOUBT = re.compile(r"\.\d{3}' could be two numbers")
 """The question about 1.250, which format 1 took for a fraction."""
@@ -87,14 +89,18 @@ def _fits_novelties(study: Study) -> bool:
 
 def models_of(study: Study | None, own: Sequence[Model]) -> tuple[str, ...]:
     """Those of a file that lists none: the standard set of its task, if it has one, and `own`."""
-    today = selection.chosen(study, Settings(), [], ())[1].models if study else ()
+    today = selection.chosen(study, Settings(), ())[1].models if study else ()
     return *(name for name in today if name in _STANDARD.split()), *(model.name for model in own)
 
 
 def settings_of(settings: Settings, own: Sequence[Model]) -> Settings:
     """The settings, with format 1's defaults where they leave something unset."""
     kept = settings.updated({"feature_units": settings.feature_units or "given"})
-    if any(model.memory == "all" for model in selection.named(settings, own, alone=True)):
+    models = selection.named(settings, own)
+    if any(model.task == "estimation" for model in models):
+        sections = {name: replace(each, **_FOR_CHOICES) for name, each in kept.per_model.items()}
+        kept = replace(kept, per_model=sections, **_FOR_CHOICES)
+    if any(model.memory == "all" for model in models):
         kept = kept.updated({"memory": settings.memory or "all"})
     if settings.feature_units:
         return kept

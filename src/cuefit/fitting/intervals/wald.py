@@ -16,8 +16,6 @@ from cuefit.responses.response import Response
 
 FAR = 10
 """A scale that moves by this factor along a ridge is open on that side."""
-OVERSHOOT = 1.25
-"""The curvature's end gives way to the profile's if it lies this many times as far out."""
 
 
 class Interval(NamedTuple):
@@ -73,9 +71,8 @@ def _with_ridge(
     low, high = ridge
     if _is_scale(declared):  # so far out, it is as likely the search's limit that ended the ridge
         low, high = 0 if low < value / FAR else low, inf if high > value * FAR else high
-    else:  # the curvature knows nothing of a wall, such as the slowest RT is to the residual time
-        overshoots = profiled & (abs(np.array(ends) - value) > OVERSHOOT * abs(ridge - value))
-        ends = tuple(np.where(overshoots, ridge, ends))
+    else:
+        ends = tuple(np.where(profiled, ridge, ends))
     return min(ends[0], low), max(ends[1], high)
 
 

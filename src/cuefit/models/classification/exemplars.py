@@ -32,7 +32,11 @@ def walk_parameters(space: Space) -> dict[str, Parameter]:
     c: Any = space.parameters["c"]
 
     def unit(scales: Scales, p: Values) -> Array:
-        return c.unit(scales, p) * 3 / namespace(p["w"]).sqrt(p["criterion_a"] * p["criterion_b"])
+        return (
+            c.unit(scales, p)
+            * 3
+            / namespace(scales.spread).sqrt(p["criterion_a"] * p["criterion_b"])
+        )
 
     return {**space.parameters, "c": replace(c, unit=unit), **WALK}
 
@@ -55,8 +59,8 @@ def _gcm_parameters(space: Space) -> dict[str, Parameter]:
 
 
 @cache
-def gcm(metric: str = "euclidean", kernel: str = "exponential") -> Model:
-    space = Space.named(metric, kernel)
+def gcm(metric: str = "euclidean", kernel: str = "exponential", equal: bool = False) -> Model:
+    space = Space.named(metric, kernel, equal)
 
     @model(
         task="classification",
@@ -73,7 +77,7 @@ def gcm(metric: str = "euclidean", kernel: str = "exponential") -> Model:
 
         `P(K)` is proportional to `bias_K * S_K**gamma` (Eq 6 and Appendix B).
         """
-        evidence = log_summed_similarity(space, space.rates(p), x, p.get("decay", 0.0))
+        evidence = log_summed_similarity(space, space.rates(p, x), x, p.get("decay", 0.0))
         return luce(evidence, p["bias"], p["gamma"])
 
     return gcm
@@ -85,8 +89,9 @@ def exemplar_rw(
     kernel: str = "exponential",
     retrieval: bool = False,
     background: bool = False,
+    equal: bool = False,
 ) -> Model:
-    space = Space.named(metric, kernel)
+    space = Space.named(metric, kernel, equal)
     extras: dict[str, Parameter] = {}
     if retrieval:
         extras["retrieval_time"] = Range(0, typical=(0, 2), unit=lambda s, p: s.strength)
@@ -109,7 +114,7 @@ def exemplar_rw(
         `background` to both sums, and lets a step last `alpha + 1 / (S_A + S_B)`; here that is
         `step_time * (1 + retrieval_time / (S_A + S_B))`, so `alpha` is 1 / `retrieval_time`.
         """
-        evidence = log_summed_similarity(space, space.rates(p), x, p.get("decay", 0.0))
+        evidence = log_summed_similarity(space, space.rates(p, x), x, p.get("decay", 0.0))
         if background:
             evidence = _with_background(evidence, p["background"])
         walk = Walk.of(log_odds(evidence), p)

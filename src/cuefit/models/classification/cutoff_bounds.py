@@ -7,8 +7,8 @@ import jax.numpy as jnp
 import numpy as np
 
 from cuefit.models.choice import log_normal_tails, pair, probit
+from cuefit.models.classification.linear_bounds import BOUND, line_starts, near_steps
 from cuefit.models.inputs import Inputs, Seen
-from cuefit.models.linear_bounds import BOUND, line_starts, near_steps
 from cuefit.models.model import Nested, model
 from cuefit.models.parameters import Array, Per, Range, Scales, Sign, Values
 

@@ -6,7 +6,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from cuefit.models.choice import log_odds, luce
-from cuefit.models.exemplar_classification import walk_parameters
+from cuefit.models.classification.exemplars import walk_parameters
 from cuefit.models.guessing import BIAS
 from cuefit.models.inputs import Inputs
 from cuefit.models.model import Model, model
@@ -31,12 +31,12 @@ def from_centroids(x: Inputs) -> tuple[Array, Array]:
 
 def _log_similarity(space: Space, p: Values, x: Inputs) -> Array:
     offsets, strength = x.prepared
-    return jnp.where(strength > 0, space.log_similarity(space.rates(p), offsets), -jnp.inf)
+    return jnp.where(strength > 0, space.log_similarity(space.rates(p, x), offsets), -jnp.inf)
 
 
 @cache
-def prototype(metric: str = "euclidean", kernel: str = "exponential") -> Model:
-    space = Space.named(metric, kernel)
+def prototype(metric: str = "euclidean", kernel: str = "exponential", equal: bool = False) -> Model:
+    space = Space.named(metric, kernel, equal)
 
     @model(
         task="classification",
@@ -57,8 +57,10 @@ def prototype(metric: str = "euclidean", kernel: str = "exponential") -> Model:
 
 
 @cache
-def prototype_rw(metric: str = "euclidean", kernel: str = "exponential") -> Model:
-    space = Space.named(metric, kernel)
+def prototype_rw(
+    metric: str = "euclidean", kernel: str = "exponential", equal: bool = False
+) -> Model:
+    space = Space.named(metric, kernel, equal)
 
     @model(
         task="speeded",

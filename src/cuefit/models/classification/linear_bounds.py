@@ -7,11 +7,11 @@ import jax.numpy as jnp
 import numpy as np
 
 from cuefit.models.choice import probit
+from cuefit.models.estimation.rules import weighted_regression
 from cuefit.models.inputs import Inputs, Seen
 from cuefit.models.model import Timed, model
 from cuefit.models.papers import NOSOFSKY_STANTON
 from cuefit.models.parameters import Array, Direction, Parameter, Range, Scales, Values, namespace
-from cuefit.models.rules import weighted_regression
 from cuefit.models.walk import RESIDUAL_TIME, WALK, Walk
 
 BOUND: dict[str, Any] = {"memory": "none", "n_labels": 2, "references": [NOSOFSKY_STANTON]}

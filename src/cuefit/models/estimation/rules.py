@@ -22,6 +22,8 @@ HERTWIG = (
     "world. Oxford University Press."
 )
 
+USUAL_BINS, MOST_BINS = 7, 12
+
 Directions = tuple[int, ...] | None
 
 
@@ -39,10 +41,9 @@ def weighted_regression(columns: Array, target: Array, weight: Array) -> tuple[A
 def _cue_scores(x: Inputs, known: Array, directions: Directions) -> tuple[Array, Array]:
     """The probes' and the known exemplars' cues, from 0 to 1, turned so that 1 is positive.
 
-    A cue is rescaled by its training range. Without directions, its direction is the sign of its
-    correlation with the criterion over the distinct objects, and positive if that is 0.
+    A cue is rescaled by its training range.
     """
-    cues, criterion = x.exemplars[known], x.criterion[known]
+    cues = x.exemplars[known]
     # A cue that training never varied still has two values among the probes.
     varied = np.ptp(cues, axis=0) > 0
     low = np.where(varied, cues.min(0), np.minimum(cues.min(0), x.probes.min(0)))
@@ -50,35 +51,58 @@ def _cue_scores(x: Inputs, known: Array, directions: Directions) -> tuple[Array,
     low = np.where((high == low) & (high > 0), 0, low)  # a constant cue is present if above 0
     width = np.where(high > low, high - low, 1)
     probes, cues = (x.probes - low) / width, (cues - low) / width
-    if directions is None:
-        covariance = (criterion - criterion.mean()) @ (cues - cues.mean(0))
-        negative = covariance < -1e-9 * np.ptp(criterion)
-    elif len(directions) != cues.shape[1]:
-        raise InputError(f"--directions has {len(directions)} signs for {cues.shape[1]} cues.")
-    else:
-        negative = np.array(directions) < 0
+    negative = _negative(cues, x.criterion[known], directions)
     return np.where(negative, 1 - probes, probes), np.where(negative, 1 - cues, cues)
 
 
+def _turned_cues(x: Inputs, known: Array, directions: Directions) -> tuple[Array, Array]:
+    """The same in the cues' own units."""
+    cues = x.exemplars[known]
+    span = np.where(np.ptp(cues, axis=0) > 0, np.ptp(cues, axis=0), 1)
+    sign = np.where(_negative(cues / span, x.criterion[known], directions), -1, 1)
+    return sign * x.probes, sign * cues
+
+
+def _negative(cues: Array, criterion: Array, directions: Directions) -> Array:
+    """Without directions: whether a cue's correlation with the criterion is below 0."""
+    if directions is None:
+        covariance = (criterion - criterion.mean()) @ (cues - cues.mean(0))
+        return covariance < -1e-9 * np.ptp(criterion)
+    if len(directions) != cues.shape[1]:
+        raise InputError(f"--directions has {len(directions)} signs for {cues.shape[1]} cues.")
+    return np.array(directions) < 0
+
+
 def _by_memory(
-    rule: Callable[[Array, Array, Array], Array], directions: Directions, x: Inputs, empty: Array
+    rule: Callable[[Array, Array, Array], Array],
+    directions: Directions,
+    x: Inputs,
+    empty: Array,
+    scores: Callable[..., tuple[Array, Array]] = _cue_scores,
 ) -> Array:
     """Apply `rule(probes, cues, criterion)` to what each probe may remember."""
     answers = np.full(len(x.probes), empty, dtype=float)
     for rows, known in x.memories():
         if known.any():
-            probes, cues = _cue_scores(x, known, directions)
+            probes, cues = scores(x, known, directions)
             answers[rows] = rule(probes[rows], cues, x.criterion[known])
     return answers
 
 
 def _typical_values(probes: Array, cues: Array, criterion: Array, bins: int) -> Array:
     if np.isin(cues, (0, 1)).all():
-        asked, stored = probes.sum(1), cues.sum(1)
-    else:
-        scores = cues.mean(1)
-        edges = np.linspace(scores.min(), scores.max(), bins + 1)[1:-1] - 1e-9
-        asked, stored = np.digitize(probes.mean(1), edges), np.digitize(scores, edges)
+        return _medians(probes.sum(1), cues.sum(1), criterion)
+    return _binned_values(probes, cues, criterion, bins)
+
+
+def _binned_values(probes: Array, cues: Array, criterion: Array, bins: int) -> Array:
+    scores = cues.mean(1)
+    edges = np.linspace(scores.min(), scores.max(), bins + 1)[1:-1] - 1e-9 * abs(cues).max()
+    return _medians(np.digitize(probes.mean(1), edges), np.digitize(scores, edges), criterion)
+
+
+def _medians(asked: Array, stored: Array, criterion: Array) -> Array:
+    """Of each asked category. An empty one takes the mean of the nearest on each side."""
     filled = np.unique(stored)
     medians = np.array([np.median(criterion[stored == category]) for category in filled])
     below = (np.searchsorted(filled, asked, side="right") - 1).clip(0)
@@ -121,16 +145,50 @@ def _table(
 
 
 @cache
-def mapping(directions: Directions = None, bins: int = 7) -> Model:
+def mapping(
+    directions: Directions = None, bins: int | None = None, unscaled: bool = False
+) -> Model:
     """The median criterion of the distinct training objects with the probe's cue sum."""
-    rule = partial(_typical_values, bins=bins)
-    about = "The typical criterion of objects with as many positive cues."
-    return _table(
+    if unscaled and not bins:
+        return _mapping_with_free_bins(directions)
+    rule, scores = (_binned_values, _turned_cues) if unscaled else (_typical_values, _cue_scores)
+    rule = partial(rule, bins=bins or USUAL_BINS)
+    table = _table(
         "mapping",
-        about,
+        "The typical criterion of objects with as many positive cues.",
         [HELVERSEN_2008, HELVERSEN_2009],
-        lambda x: _by_memory(rule, directions, x, x.first_guess),
+        lambda x: _by_memory(rule, directions, x, x.first_guess, scores),
     )
+    return replace(table, unit_free=not unscaled, options={"bins": bins or USUAL_BINS})
+
+
+def _mapping_with_free_bins(directions: Directions) -> Model:
+    counts = np.arange(2, MOST_BINS + 1)
+
+    def tables(x: Inputs) -> Array:
+        """`(probes, counts)`: the estimates with each number of bins."""
+        rules = (partial(_binned_values, bins=bins) for bins in counts.tolist())
+        return np.column_stack(
+            [_by_memory(r, directions, x, x.first_guess, _turned_cues) for r in rules]
+        )
+
+    def least_squares(x: Inputs, seen: Seen) -> Sequence[Values]:
+        return [{"bins": counts[(seen.n @ (x.prepared - seen.mean[:, None]) ** 2).argmin()] * 1.0}]
+
+    @model(
+        task="estimation",
+        parameters={"bins": Range(2, MOST_BINS, whole=True)},
+        prepare=tables,
+        start=least_squares,
+        search="exact",
+        strategy="rule",
+        references=[HELVERSEN_2008],
+    )
+    def mapping(p: Values, x: Inputs) -> Array:
+        """The typical criterion of objects whose mean cue value falls into the same bin."""
+        return x.prepared @ x.xp.maximum(1 - abs(p["bins"] - counts), 0)
+
+    return mapping
 
 
 @cache

@@ -7,12 +7,17 @@ import jax.numpy as jnp
 import numpy as np
 
 from cuefit.models.choice import probit
-from cuefit.models.cutoff_bounds import NOISE
+from cuefit.models.classification.cutoff_bounds import NOISE
+from cuefit.models.classification.linear_bounds import (
+    BOUND,
+    INTEGRATION,
+    bound_linear,
+    rough_probit,
+)
+from cuefit.models.classification.prototypes import from_centroids
 from cuefit.models.inputs import Inputs, Seen
-from cuefit.models.linear_bounds import BOUND, INTEGRATION, bound_linear, rough_probit
 from cuefit.models.model import Nested, model
 from cuefit.models.parameters import Array, Direction, Range, Scales, Values, namespace
-from cuefit.models.prototypes import from_centroids
 
 ASHBY_MADDOX = (
     "Ashby, F. G., & Maddox, W. T. (1993). Relations between prototype, exemplar, and decision "

@@ -7,8 +7,8 @@ import jax.numpy as jnp
 import numpy as np
 
 from cuefit.models.choice import luce, probit
-from cuefit.models.cutoff_bounds import mean_spread
-from cuefit.models.exemplar_classification import gcm
+from cuefit.models.classification.cutoff_bounds import mean_spread
+from cuefit.models.classification.exemplars import gcm
 from cuefit.models.inputs import Inputs
 from cuefit.models.model import Model, Nested, model
 from cuefit.models.papers import NOSOFSKY_STANTON

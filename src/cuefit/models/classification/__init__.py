@@ -1,0 +1,1 @@
+"""The built-in models of choices, and of choices with their times."""

@@ -1,0 +1,171 @@
+"""Estimates whose errors are skewed or bounded, that may lapse, or that have several modes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from math import log, pi, sqrt
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from cuefit.models.choice import log_normal_tails, safe_log
+from cuefit.models.model import Mixture, Model
+from cuefit.models.parameters import Array, Parameter, Range, Values
+from cuefit.responses.choices import LAPSE, drawn_labels
+from cuefit.responses.estimates import SIGMA
+from cuefit.responses.response import Response
+
+
+def _log_bell(z: Array) -> Array:
+    return -(z**2) / 2 - log(2 * pi) / 2
+
+
+@dataclass(frozen=True)
+class Normal:
+    """Errors around one value. The other kinds have the same methods."""
+
+    name = "normal errors"
+    sigma = SIGMA
+
+    def log_density(self, value: Array, sigma: Array, response: Array) -> Array:
+        return _log_bell((response - value) / sigma) - jnp.log(sigma)
+
+    def mean(self, value: Array, sigma: Array) -> Array:
+        return value
+
+    def draw(self, value: Array, sigma: Array, rng: np.random.Generator) -> Array:
+        return rng.normal(value, sigma)
+
+
+@dataclass(frozen=True)
+class Lognormal(Normal):
+    """The value is the median, and `sigma` the SD of the logarithm."""
+
+    least: float
+    """The smallest median. A rule may give a negative estimate, which has no logarithm."""
+
+    name = "lognormal errors"
+    sigma = Range(
+        0,
+        typical=(0.1, 0.6),
+        log=True,
+        limits=(1e-12, 100),
+        floor=lambda s, p: s.resolution / sqrt(12) / (abs(s.response_center) + s.resolution),
+    )
+
+    def log_density(self, value: Array, sigma: Array, response: Array) -> Array:
+        logs = jnp.log(jnp.maximum(value, self.least)), sigma, jnp.log(response)
+        return super().log_density(*logs) - jnp.log(response)
+
+    def mean(self, value: Array, sigma: Array) -> Array:
+        return jnp.maximum(value, self.least) * jnp.exp(sigma**2 / 2)
+
+    def draw(self, value: Array, sigma: Array, rng: np.random.Generator) -> Array:
+        return rng.lognormal(np.log(np.maximum(value, self.least)), sigma)
+
+
+@dataclass(frozen=True)
+class Truncated(Normal):
+    """A normal distribution, cut to the response scale and rescaled to an area of 1."""
+
+    low: float
+    high: float
+
+    name = "normal errors truncated to the response scale"
+    sigma = replace(SIGMA, limits=(1e-12, 100))  # by then it is as good as uniform
+
+    def _log_area(self, value: Array, sigma: Array) -> Array:
+        """Within the scale. Taken from the nearer end, it stays exact far outside it."""
+        half, away = (self.high - self.low) / 2, abs(value - (self.high + self.low) / 2)
+        near, far = (log_normal_tails((end - away) / sigma)[0] for end in (half, -half))
+        return near + jnp.log(-jnp.expm1(far - near))
+
+    def log_density(self, value: Array, sigma: Array, response: Array) -> Array:
+        return super().log_density(value, sigma, response) - self._log_area(value, sigma)
+
+    def mean(self, value: Array, sigma: Array) -> Array:
+        at_low, at_high = (
+            jnp.exp(self.log_density(value, sigma, end)) for end in (self.low, self.high)
+        )
+        return jnp.clip(value + sigma**2 * (at_low - at_high), self.low, self.high)
+
+    def draw(self, value: Array, sigma: Array, rng: np.random.Generator) -> Array:
+        from scipy.stats import truncnorm  # slow to load, and only simulations need it
+
+        ends = (self.low - value) / sigma, (self.high - value) / sigma
+        return truncnorm.rvs(*ends, value, sigma, len(value), rng).clip(self.low, self.high)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Densities(Response):
+    """One value is retrieved from the model's `Mixture`, or is its estimate; errors are added.
+
+    Every kind of error is a density on the responses' own scale, so their likelihoods compare.
+    """
+
+    errors: Normal
+    competes: bool
+    """Whether the model returns a `Mixture`."""
+    guesses: tuple[float, float] | None
+    """The scale over which a lapse is uniform, if there are lapses."""
+
+    @property
+    def parameters(self) -> Mapping[str, Parameter]:
+        return {"sigma": self.errors.sigma} | ({"lapse": LAPSE} if self.guesses else {})
+
+    @property
+    def resting(self) -> Mapping[str, float]:
+        return {"lapse": 0.0} | ({"sigma": np.nan} if type(self.errors) is Normal else {})
+
+    def adapt(self, model: Model) -> Model:
+        if not self.guesses:
+            return super().adapt(model)
+        simpler = [*model.special_cases, {"lapse": 0.0}]
+        return replace(model, special_cases=simpler, search="global")
+
+    def expects(self, prediction: Any, n_probes: int, n_labels: int) -> str:
+        if self.competes and not isinstance(prediction, Mixture):
+            return "a cuefit.Mixture"
+        return super().expects(prediction, n_probes, n_labels)
+
+    def refuses(self, response: Array) -> tuple[Array, str]:
+        reason = (
+            "has no logarithm, so lognormal errors cannot give it. Choose other errors or, if it "
+            "stands for no answer, name it in --missing."
+        )
+        return (response <= 0) & isinstance(self.errors, Lognormal), reason
+
+    def log_density(self, prediction: Any, p: Values, response: Array) -> Array:
+        if isinstance(prediction, Mixture):
+            each = self.errors.log_density(prediction.values, p["sigma"], response[:, None])
+            density = jax.nn.logsumexp(prediction.log_p + each, axis=-1)
+        else:
+            density = self.errors.log_density(prediction, p["sigma"], response)
+        if not self.guesses:
+            return density
+        guessed = safe_log(p["lapse"]) - log(self.guesses[1] - self.guesses[0])
+        return jnp.logaddexp(safe_log(1 - p["lapse"]) + density, guessed)
+
+    def mean(self, prediction: Any, p: Values) -> Array:
+        if isinstance(prediction, Mixture):
+            mean = prediction._replace(values=self.errors.mean(prediction.values, p["sigma"])).mean
+        else:
+            mean = self.errors.mean(prediction, p["sigma"])
+        return mean + p["lapse"] * (np.mean(self.guesses) - mean) if self.guesses else mean
+
+    def draw(self, prediction: Any, p: Values, rng: np.random.Generator) -> Array:
+        if isinstance(prediction, Mixture):
+            retrieved = drawn_labels(prediction.log_p, rng)
+            prediction = prediction.values[np.arange(len(retrieved)), retrieved]
+        response = self.errors.draw(prediction, p["sigma"], rng)
+        if not self.guesses:
+            return response
+        lapsed = rng.random(len(response)) < p["lapse"]
+        return np.where(lapsed, rng.uniform(*self.guesses, len(response)), response)
+
+    @property
+    def description(self) -> str:
+        around = "the value of one retrieved exemplar" if self.competes else "the estimate"
+        lapses = ", with a share of lapses that are uniform over the scale" if self.guesses else ""
+        return f"the likelihood of {self.errors.name} around {around}{lapses}"

@@ -48,7 +48,7 @@ def test_cue_correlations_weight_by_frequency():
 
 @pytest.fixture(scope="module")
 def fits():
-    """By RMSD, the first two are best fitted by regression, and the third by both models."""
+    """By RMSD, the first two are best fitted by regression, and the third gives one response."""
     answers = {"07": [0, 10, 21], "8": [1, 9, 20], "9": [10, 10, 10]}
     rows = [
         (who, "b" if who == "07" else "a", x, 10 * x, said)
@@ -61,9 +61,10 @@ def fits():
 
 def test_best_counts_show_ties_and_models_that_never_win(fits):
     found = analysis.best_counts(fits, "group", criterion="rmsd").set_index(["group", "model"])
-    assert found.loc["a", "n"].to_dict() == {"regression": 1, "mean": 0, "(tie)": 1}
+    assert found.loc["a", "n"].to_dict() == {"regression": 1, "mean": 0, "(no strategy)": 1}
     assert found.loc["b", "share"].tolist() == [1, 0, 0]
-    assert analysis.best_counts(fits)["n"].tolist() == [2, 1]
+    twins = cuefit.fit(fits.plan.study, "regression,regression[x]")
+    assert analysis.best_counts(twins).set_index("model")["n"]["(tie)"] == 2
 
 
 def test_columns_are_joined_by_participant(fits):

@@ -100,7 +100,7 @@ def test_it_is_reported_and_recovered(fits, tmp_path):
 
 def test_it_is_sampled(trials, fits):
     posterior = cuefit.bayes.sample(trials, ROBUST, **READING)
-    typical = posterior.summary.set_index("parameter")["median"]
+    typical = posterior.summary.set_index("parameter")["typical"]
     assert typical["b_x"] == pytest.approx(2, abs=0.15)
     fitted = fits.table.query("model == 'regression-student'")["log_likelihood"].sum()
     assert fitted - 15 < posterior.loo["elpd"][0] < fitted

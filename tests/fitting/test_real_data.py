@@ -40,7 +40,7 @@ def test_seitz_from_the_command_line(shared, command):
     assert "--train" in printed
     assert command("fit", path, SEITZ, "--task estimation --train phase=train")[0] == 0
     table = pd.read_csv("results/fits.csv")
-    assert len(table) == 18 * 6
+    assert len(table) == 18 * 7
     assert np.isfinite(table["bic"]).all()
 
 

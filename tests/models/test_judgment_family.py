@@ -41,7 +41,9 @@ def mixed(values, density=stats.norm.pdf):
 
 
 def test_competing_exemplars_are_a_mixture_with_the_blend_as_its_mean():
-    assert likelihood("exemplar-competitive", fix=S | {"sigma": 5}) == pytest.approx(mixed(CRITERION))
+    assert likelihood("exemplar-competitive", fix=S | {"sigma": 5}) == pytest.approx(
+        mixed(CRITERION)
+    )
     assert estimates("exemplar-competitive", fix=S) == pytest.approx(RETRIEVED @ CRITERION)
     adjusted = CRITERION + (PROBES[:, None] - STORED) @ [3, -1]
     fix = S | {"sigma": 5, "b_u": 3, "b_v": -1}
@@ -136,7 +138,9 @@ def test_the_delta_rule_learns_estimates(model):
         nodes = np.array([x, "intercept" in model])
         expected.append(weights @ nodes)
         weights += 1e-4 * np.nan_to_num(z - expected[-1]) * nodes
-    assert estimates(model, LESSONS, LEARNING, fix={"learning_rate": 1e-4}) == pytest.approx(expected)
+    assert estimates(model, LESSONS, LEARNING, fix={"learning_rate": 1e-4}) == pytest.approx(
+        expected
+    )
 
 
 def test_the_delta_rule_needs_conjunctions_for_exclusive_or():
@@ -203,7 +207,9 @@ def test_impossible_responses_are_named():
     trials = TRIALS.assign(r=TRIALS["r"].mask(TRIALS.index == 4, 0))
     with pytest.raises(cuefit.InputError, match="row 5: the response 0 has no logarithm"):
         cuefit.fit(trials, "regression+lognormal", response="r", **READING)
-    with pytest.raises(cuefit.InputError, match=r"row 5: the response 0 lies outside --scale 1\.\."):
+    with pytest.raises(
+        cuefit.InputError, match=r"row 5: the response 0 lies outside --scale 1\.\."
+    ):
         cuefit.fit(trials, "regression", response="r", scale="1..100", **READING)
     with pytest.raises(cuefit.InputError, match=r"--scale 0\.\.100"):
         cuefit.fit(trials, "regression+truncated", response="r", **READING)
@@ -241,6 +247,8 @@ def test_each_model_recovers_its_parameters_and_beats_what_it_contains(model, tr
 def test_each_learner_recovers_its_parameters(model, truth):
     simulated = cuefit.simulate(LESSONS, model, times=2, fix=truth | {"sigma": 0.3}, **LEARNING)
     # The first answer is a guess, which the fit can only take to be the mean response.
-    trials = simulated.trials.assign(response=simulated.trials["response"].mask(lambda r: r.index == 0))
+    trials = simulated.trials.assign(
+        response=simulated.trials["response"].mask(lambda r: r.index == 0)
+    )
     found = cuefit.fit(trials, model, **simulated.reading).parameters["value"]
     assert found[: len(truth)].tolist() == pytest.approx([*truth.values()], rel=0.1)

@@ -96,9 +96,8 @@ def test_regression_and_unit_weight_are_least_squares():
     value = 50 + cues @ [20, -10, 15]
     response = value + rng.normal(0, 4, 60)
     trials = pd.DataFrame(cues, columns=list("abc")).assign(value=value, response=response)
-    fits = cuefit.fit(
-        trials, "regression,unit-weight", features="a,b,c", feedback="value", response="response"
-    )
+    columns = {"features": "a,b,c", "feedback": "value", "response": "response"}
+    fits = cuefit.fit(trials, "regression,unit-weight", memory="all", **columns)
     for name, columns in {"regression": cues, "unit-weight": cues @ [1, -1, 1] + 1}.items():
         expected, squares, *_ = np.linalg.lstsq(np.c_[np.ones(60), columns], response)
         found = fits.parameters.loc[fits.parameters["model"] == name, "value"]

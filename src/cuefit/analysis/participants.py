@@ -21,7 +21,7 @@ from cuefit.fitting.fits import Fits
 from cuefit.options import words
 from cuefit.problems.builder import Builder
 
-TIE, NO_FIT = "(tie)", "(no fit)"
+TIE, NO_STRATEGY = "(tie)", "(no strategy)"
 
 
 def _correlation(x: Floats, y: Floats, weight: Floats | None = None) -> float:
@@ -102,11 +102,11 @@ def best_counts(fits: Fits, by: Names = (), *, criterion: str | None = None) -> 
     """How many participants each model fits best, and their `share`, per level of `by`.
 
     Participants whose best models tie are counted once, under "(tie)". Those without a fit, or
-    with too little data to name a strategy, are under "(no fit)".
+    with too little data to name a strategy, are under "(no strategy)".
     """
     best, study = fits.best_by(criterion), fits.plan.study
-    winner = best["model"].mask(best["tie"], TIE).mask(best["strategy"] == "", NO_FIT)
-    order = [*fits.models, *(each for each in (TIE, NO_FIT) if each in set(winner))]
+    winner = best["model"].mask(best["tie"], TIE).mask(best["strategy"] == "", NO_STRATEGY)
+    order = [*fits.models, *(each for each in (TIE, NO_STRATEGY) if each in set(winner))]
     keys = with_columns(best[list(study.groups)], fits, by).drop(columns="participant")
     level, first = values.combinations(
         [np.zeros(len(keys)), *(values.levels(keys[name])[0] for name in keys)]

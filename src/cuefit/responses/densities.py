@@ -94,7 +94,8 @@ class Truncated(Normal):
         from scipy.stats import truncnorm  # slow to load, and only simulations need it
 
         ends = (self.low - value) / sigma, (self.high - value) / sigma
-        return truncnorm.rvs(*ends, value, sigma, len(value), rng).clip(self.low, self.high)
+        drawn = truncnorm.rvs(*ends, value, sigma, size=len(value), random_state=rng)
+        return drawn.clip(self.low, self.high)
 
 
 @dataclass(frozen=True, kw_only=True)

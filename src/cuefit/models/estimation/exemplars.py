@@ -126,7 +126,11 @@ class Member:
 
 
 def _model(name: str, predict: Any, retrieval: Retrieval, **declared: Any) -> Model:
-    usual: dict[str, Any] = {"search": "adaptive", "strategy": "exemplar", "parameters": retrieval.parameters}
+    usual: dict[str, Any] = {
+        "search": "adaptive",
+        "strategy": "exemplar",
+        "parameters": retrieval.parameters,
+    }
     return Model(name, predict, task="estimation", **usual | declared)
 
 

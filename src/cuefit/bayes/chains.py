@@ -7,7 +7,6 @@ from math import ceil
 from typing import Any, NamedTuple
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 from numpyro.infer.hmc import hmc
 
@@ -23,8 +22,6 @@ from cuefit.models.parameters import Array
 from cuefit.models.similarity import for_gradients
 
 MOST_DOUBLINGS = 10
-PACE = 2.5
-"""After tuning, trajectories last this many times as long as a standard normal would need."""
 STRIDE = 25
 """Steps of one chain between two looks at progress, or at an interruption."""
 MORE, MOST = 50, 2000
@@ -55,24 +52,18 @@ def _transition(
     key: Array,
     jumps: Jumps,
     step_size: Array,
-    pace: Array,
     given: Any,
 ) -> tuple[Array, Draws]:
-    """One step of NUTS.
-
-    It would turn back once the many well-scaled coordinates have swung across, long before the
-    few slow ones have. Independent normal variables of SD `pace` keep it going.
-    """
-    (geometry, population, data), size = given, len(x)
-    key, other = jax.random.split(jax.random.wrap_key_data(key, impl="threefry2x32"))
+    """One step of NUTS, and the jumps that follow it."""
+    geometry, population, data = given
+    key = jax.random.wrap_key_data(key, impl="threefry2x32")
 
     def potential(x: Array) -> Array:
-        state, volume = geometry.state(x[:size], population)
+        state, volume = geometry.state(x, population)
         standard = (
             (state.mean - population.prior_mean) / population.prior_sd,
             state.sd / population.prior_spread,
             state.e,
-            x[size:] / pace,
         )
         log_prior = -sum((each**2).sum() for each in standard) / 2
         return -(log_prior + volume + hierarchy.log_likelihood(population.people(*state), data))
@@ -80,7 +71,6 @@ def _transition(
     # The geometry takes the place of a mass matrix, and is tuned between calls.
     begin, advance = hmc(potential, algo="NUTS")
     fixed = {"adapt_step_size": False, "adapt_mass_matrix": False, "max_tree_depth": MOST_DOUBLINGS}
-    x = jnp.concatenate([x, pace * jax.random.normal(other, (size // 3,))])
     end = advance(begin(x, 0, step_size, rng_key=key, **fixed))
     stats = {
         "diverging": end.diverging,
@@ -90,7 +80,7 @@ def _transition(
         "step_size": step_size,
     }
     state = jump(
-        geometry.state(end.z[:size], population)[0],
+        geometry.state(end.z, population)[0],
         jumps,
         lambda state: hierarchy.log_likelihoods(population.people(*state), data),
     )
@@ -138,13 +128,12 @@ class Sampler:
     def _stride(self, work: tuple[Geometry, int, int | None], chain: _Chain) -> Draws:
         """`tuned` counts the steps since tuning began, and is None once it is over."""
         (geometry, count, tuned), found = work, []
-        pace = np.float64(PACE if tuned is None else 1)
         with numerics():
             given = jax.device_put((geometry, self.population, self.hierarchy.data))
             keys = chain.rng.integers(2**32, size=(count, 2), dtype=np.uint32)
             for i, key in enumerate(keys):
                 jumps = Jumps.drawn(geometry.pull.shape, chain.rng)
-                arguments = (chain.x, key, jumps, np.float64(chain.step_size), pace, given)
+                arguments = (chain.x, key, jumps, np.float64(chain.step_size), given)
                 step = compiled(
                     ("nuts", self.hierarchy.key), partial(_transition, self.hierarchy), *arguments
                 )

@@ -147,3 +147,12 @@ def test_a_question_outlives_the_column_that_raised_it(trials):
     with pytest.raises(cuefit.InputError, match="--train"):
         cuefit.read_analysis("out", models="gcm")
     assert cuefit.read_analysis("out", models="gcm", train="all").study.trains.all()
+
+
+def test_simulated_people_are_saved_without_the_details_of_real_ones(trials):
+    simulated = cuefit.simulate(trials, "biased-guessing", **READING)
+    cuefit.save(simulated, "out", columns="arm")
+    assert set(simulated.trials) - set(pd.read_csv("out/trials.csv")) == {"email", "consent"}
+    design = trials.drop(columns="resp")
+    cuefit.save(cuefit.simulate(design, "biased-guessing", **READING | {"response": None}), "out")
+    assert set(pd.read_csv("out/trials.csv")) > set(design)

@@ -18,7 +18,7 @@ from platformdirs import user_cache_dir
 
 CACHE_BYTES = 500 * 2**20
 """Room for thousands of compiled models, at about 150 kB each."""
-COMPILER_OPTIONS = {"xla_cpu_scheduler_type": "CPU_SCHEDULER_TYPE_MEMORY_OPTIMIZED"}
+COMPILER_OPTIONS: dict[str, Any] = {"xla_cpu_scheduler_type": "CPU_SCHEDULER_TYPE_MEMORY_OPTIMIZED"}
 """By default XLA hands the tiny steps of one descent to other cores, at thrice the cost."""
 
 abandoned: ContextVar[threading.Event | None] = ContextVar("abandoned", default=None)

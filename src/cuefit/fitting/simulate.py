@@ -43,6 +43,8 @@ class Simulated:
     reading: dict[str, Any]
     settings: Settings
     own_models: list[str]
+    of_people: bool = False
+    """Whether the trials came with responses, so that their other columns describe real people."""
 
     def __repr__(self) -> str:
         people = self.trials[self.reading["participant"]].nunique()
@@ -95,6 +97,7 @@ def simulate(
     size = _Size(participants=participants, times=times)
     count, times = size.participants or len(people), size.times
     limits.check("The simulation", rows=round(plan.study.count.sum() * times * count / len(people)))
+    of_people = not np.isnan(plan.study.response).all()
     plan = answerable(plan, times)
     study, candidate = plan.study, plan.only_candidate()
     problems = plan.problems(candidate)
@@ -129,6 +132,7 @@ def simulate(
         reading,
         plan.settings.freed(),
         [m.name for m in plan.own],
+        of_people,
     )
 
 

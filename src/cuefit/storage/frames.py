@@ -126,6 +126,15 @@ def store_side_tables(
     return reading.updated(stored)
 
 
+def without_personal_columns(
+    trials: pd.DataFrame, reading: Reading, used: Iterable[str]
+) -> pd.DataFrame:
+    """Less the unused columns that have one value for each person, such as an age or an address."""
+    unused = trials.drop(columns=_only(trials, used, reading).columns).astype(str)
+    most = unused.groupby(trials[reading.participant].to_numpy()).nunique().max()
+    return trials.drop(columns=most.index[most <= 1])
+
+
 def _only(frame: pd.DataFrame, names: Iterable[str], reading: Reading) -> pd.DataFrame:
     found = {find(name, frame.columns) for name in names} - _split_off(reading)
     return frame[[name for name in frame.columns if name in found]]

@@ -57,9 +57,10 @@ def save(
     columns
         If a data frame was fitted, the rows and columns that the analysis uses are stored. Name
         any others here that you will need later, such as a condition for `inference.groups`.
+        Trials simulated from real ones lose the unused columns that describe the people.
     """
     if isinstance(result, Simulated):
-        return _save_simulated(result, Path(out))
+        return _save_simulated(result, Path(out), words(columns))
     with reserve_folder(out, "fit", result), new_folder(out, "fit") as folder:
         for field, name in _FILES.items():
             if field != "folds" or result.plan.settings.cross_validate:
@@ -90,12 +91,14 @@ def _with_data(fits: Fits, folder: Path, home: Path, columns: Sequence[str]) -> 
     }
 
 
-def _save_simulated(simulated: Simulated, out: Path) -> None:
+def _save_simulated(simulated: Simulated, out: Path, columns: Sequence[str]) -> None:
     reading, settings, home = Reading(**simulated.reading), simulated.settings, out.resolve()
     with reserve_folder(out, "simulate", simulated), new_folder(out, "simulate") as folder:
-        write_csv(simulated.trials, folder / "trials.csv")
+        trials, used = simulated.trials, [*frames.columns_used(reading, settings), *columns]
+        if simulated.of_people:
+            trials = frames.without_personal_columns(trials, reading, used)
+        write_csv(trials, folder / "trials.csv")
         write_csv(simulated.parameters, folder / "parameters.csv")
-        used = frames.columns_used(reading, settings)
         reading = frames.store_side_tables(folder, home, reading, used)
         document = document_of([str(home / "trials.csv")], reading, settings, home)
         write_document(document | {"own_models": simulated.own_models}, folder)

@@ -217,7 +217,7 @@ def test_the_command_resumes_and_then_tidies_up(long_run, tmp_path, monkeypatch,
     with monkeypatch.context() as patch:
         patch.setattr(cuefit, "save", lambda *_, **__: interrupt(1, 1))
         assert main(command) == 130
-    monkeypatch.setattr("cuefit.fitting.fit.solve", None)
+    monkeypatch.setattr("cuefit.fitting.solving.solve", None)
     assert main(command) == 0
     assert "Resuming" in capsys.readouterr().err
     assert not list(tmp_path.glob(".cuefit-*"))
@@ -225,7 +225,7 @@ def test_the_command_resumes_and_then_tidies_up(long_run, tmp_path, monkeypatch,
 
 ENDLESS = """
 import jax, os, sys, time
-import cuefit.fitting.fit as fitting
+import cuefit.fitting.solving as fitting
 from cuefit.cli.main import program
 
 def solve(candidate, cases, solve=fitting.solve):

@@ -63,6 +63,7 @@ def test_a_file_that_leaked_test_answers_is_still_refused():
     with pytest.raises(cuefit.InputError, match="--train"):
         cuefit.read_analysis(HOME / "probed", fit_on="probe=1")
     assert cuefit.read_analysis(file, train="phase=training").study.trains.sum() == 48
+    assert cuefit.read_analysis(HOME / "by-untrained", train="all").study.trains.all()
     assert cuefit.read_analysis(file, models="biased-guessing").study.fitted.sum() == 64
 
 

@@ -112,7 +112,9 @@ def _analysis(
     data |= {name: _beside(path, str(data[name])) for name in frames.SIDE_TABLES if name in data}
     changes = dict(options)
     for name in changes.keys() & _SELECTORS:
-        changes[name] = overridden(texts(data.get(name, ())), texts(changes[name] or ""))
+        saved, new = texts(data.get(name, ())), texts(changes[name] or "")
+        # `--train all` is about every column, so it joins no other selector.
+        changes[name] = overridden(() if "all" in (*saved, *new) else saved, new)
     data |= {name: changes.pop(name) for name in Reading.names() if name in changes}
     try:
         reading = Reading.of(data)

@@ -50,6 +50,7 @@ def test_summaries_in_sheets_frames_and_under_each_person(write, tmp_path, exclu
     [
         "Keskiarvo,2,20\nHajonta,1,9.5\n",
         ",2,20\n",
+        ",2,20\n,1,9.5\n",
         "Mean,3,25\n",
         "mean,2,25\n",
         "mean,4,44\nsd,1,7\n",

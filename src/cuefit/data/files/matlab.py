@@ -49,7 +49,7 @@ def _with_objects(data: bytes, file: str) -> dict[str, Any]:
         copy.write_bytes(data)
         listed = matio.whosmat(str(copy))
         _check_shapes(file, [shape for shape, _ in listed.values()])
-        variables = {}
+        variables: dict[str, Any] = {}
         # One at a time, so that an object which cannot be converted does no harm.
         for name in listed:
             try:

@@ -29,7 +29,8 @@ _THREE_DECIMALS = re.compile(rb"\.\d{3}(?!\d)")
 
 def suspects(frame: pd.DataFrame, text: bytes) -> list[int]:
     """The columns of numbers to read again as text. Most files have none, and are read once."""
-    numeric = [i for i, kind in enumerate(frame.dtypes) if kind.kind in "iuf"]
+    kinds = [kind.kind for kind in frame.dtypes]
+    numeric = [i for i, kind in enumerate(kinds) if kind in "iuf"]
     # The first rows can only clear a column. Those that they leave are examined in full.
     first = frame.iloc[:_FIRST_ROWS, numeric].to_numpy(dtype=float).T
     by_form: dict[re.Pattern[bytes], list[int]] = defaultdict(list)
@@ -41,8 +42,8 @@ def suspects(frame: pd.DataFrame, text: bytes) -> list[int]:
         if len(found) <= _MOST_LEVELS and whole.all():
             by_form[_LEADING_ZERO].append(i)
         # Numberings and grouped thousands have at most three digits after the point.
-        if (sizes >= 1).all() and np.allclose(found, found.round(3), rtol=1e-12):
-            floats = not whole.all() or frame.dtypes.iloc[i].kind == "f"
+        if (sizes >= 1).all() and (abs(found - found.round(3)) < 1e-9).all():
+            floats = kinds[i] == "f"
             if floats and len(found) <= _MOST_LEVELS:
                 by_form[_TRAILING_ZERO].append(i)
             if floats and (sizes < 1000).all():

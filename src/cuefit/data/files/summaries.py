@@ -5,6 +5,7 @@ the row's numbers are checked against the rows that it would summarise.
 """
 
 import re
+from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
@@ -30,6 +31,8 @@ _NUMERAL = "0123456789.,:-+ "
 _WORDED = re.compile(r"(.*[\s(])?[^\W\d_]+([\s.:()-]|$)")
 # A file's summaries take no more rows than this, and a repeated one is judged by as many.
 _FEW = 12
+# A mean, an SD and a total.
+_FEW_BLANKS = 3
 # A number may be rounded, but not so coarsely that any trial would pass for the mean.
 _ROUNDING_IN_SDS = 0.06
 
@@ -63,6 +66,7 @@ class _Rows:
         self.table, self.reading = table, reading
         texts = [name for name, kind in table.frame.dtypes.items() if kind.kind == "O"]
         self.texts = {name: values.distinct(table.frame[name]) for name in texts}
+        self.converted: dict[str, Floats] = {}
         self.labelled = []
         """The column, the label and its rows, for each label that is never on two rows running."""
         self.marked = np.zeros(len(table), dtype=bool)
@@ -93,11 +97,11 @@ class _Rows:
         sure |= possible & np.isin(run, run[sure])
         return sure, doubtful & ~sure
 
-    @cached_property
-    def _numbers(self) -> Floats:
-        frame, decimal = self.table.frame, self.table.decimal
-        found = np.column_stack([values.numbers(frame[name], decimal)[0] for name in frame])
-        return np.where(np.isfinite(found), found, np.nan)
+    def _numbers(self, name: str) -> Floats:
+        if name not in self.converted:
+            found = values.numbers(self.table.frame[name], self.table.decimal)[0]
+            self.converted[name] = np.where(np.isfinite(found), found, np.nan)
+        return self.converted[name]
 
     @cached_property
     def _person(self) -> Codes:
@@ -141,16 +145,18 @@ class _Rows:
         # A label such as "mean RT" or "Total:" is no item's name.
         if not (named_alike and lone and complete and label.isalpha()):
             return False
-        return not any(self._matches(row, rows).any() for rows in self._summarised(row))
+        return not any(any(self._matches(row, rows)) for rows in self._summarised(row))
 
     def _unlabelled(self) -> list[int]:
         """A file's last rows whose numbers add up, though their label is unknown or blank."""
         found: list[int] = []
         ends = np.flatnonzero(np.diff(self.table.file, append=-1))
         odd = np.zeros(len(self.table), dtype=bool)
-        for codes, _ in self.texts.values():
-            # Once a file, at most. Blanks count as a label of their own.
-            odd |= np.bincount(codes + 1)[codes + 1] <= len(ends)
+        for codes, cells in self.texts.values():
+            # A label is new in its file, or is one of very few blanks.
+            own = self.table.file * (len(cells) + 1) + codes
+            blanks = np.bincount(self.table.file, codes < 0)[self.table.file]
+            odd |= ~pd.Series(own).duplicated().to_numpy() | ((codes < 0) & (blanks <= _FEW_BLANKS))
         starts = np.concatenate([[0], ends[:-1] + 1])
         for start, end in zip(starts[odd[ends]], ends[odd[ends]], strict=True):
             # With two trials, or cues of two values, a trial often equals the others' sum.
@@ -158,7 +164,7 @@ class _Rows:
                 if not odd[first]:
                     break
                 matches = self._matches(first, np.arange(start, first), least_values=3)
-                if len(matches) > 1 and matches.all():
+                if _how_many_if_all(matches) > 1:
                     found += range(first, end + 1)
                     break
         return found
@@ -172,13 +178,16 @@ class _Rows:
         return [own, own[self._person[own] == self._person[row]], *before, *after]
 
     def _adds_up(self, row: int) -> bool:
-        found = (self._matches(row, rows) for rows in self._summarised(row))
-        return any(len(matches) and matches.all() for matches in found)
+        return any(_how_many_if_all(self._matches(row, rows)) for rows in self._summarised(row))
 
-    def _matches(self, row: int, rows: Codes, least_values: int = 2) -> Mask:
+    def _matches(self, row: int, rows: Codes, least_values: int = 2) -> Iterator[bool]:
         """For each number of the row, in a column that varies: is it a statistic of these rows?"""
-        matches = []
-        for number, column in zip(self._numbers[row], self._numbers[rows].T, strict=True):
+        for name in self.table.frame.columns:
+            if name in self.texts:
+                codes, cells = self.texts[name]
+                if codes[row] < 0 or not values.readings(values.clean(cells[codes[row]])):
+                    continue
+            number, column = self._numbers(name)[row], self._numbers(name)[rows]
             column = column[~np.isnan(column)]
             if np.isnan(number) or len(pd.unique(column)) < least_values:
                 continue
@@ -186,8 +195,17 @@ class _Rows:
             statistics = [column.mean(), column.sum(), sd, column.std(), sd / np.sqrt(len(column))]
             decimals = len(values.clean(number).partition(".")[2])
             tolerance = min(0.5 * 10.0**-decimals, _ROUNDING_IN_SDS * sd)
-            matches.append(np.isclose(statistics, number, atol=tolerance, rtol=1e-9).any())
-        return np.array(matches, dtype=bool)
+            yield any(abs(each - number) <= tolerance + 1e-9 * abs(each) for each in statistics)
+
+
+def _how_many_if_all(matches: Iterator[bool]) -> int:
+    """The number of matches, or 0 at the first miss."""
+    n = 0
+    for match in matches:
+        if not match:
+            return 0
+        n += 1
+    return n
 
 
 def _labels_among(cells: list[object]) -> list[int]:

@@ -2,6 +2,10 @@
 
 Given the group, people are independent, so each accepts or refuses a jump alone. A jump draws some
 of the person's effects afresh from the population, and is accepted by its likelihood ratio.
+
+They stay because chains do not mix without them where people have several modes. For
+`bound-conjunctive` on the categories example, the worst participant's R-hat was 10.8 after 400
+draws without jumps, and 1.16 after 200 with them. Elsewhere they neither cost nor saved time.
 """
 
 from collections.abc import Callable

@@ -31,6 +31,16 @@ def test_an_export_is_repeatable_but_for_its_identifier(tmp_path):
     assert (data["train"], data["fit_on"]) == (["phase=training"], ["phase=test"])
 
 
+@pytest.mark.parametrize("name", ["5-4", "job-candidates", "rule-based", "colours-4-8"])
+def test_every_participant_gets_their_own_list(name, tmp_path):
+    planned = experiment(environment=name, participants=5, sessions=2, trials=20)
+    export(planned, tmp_path)
+    for participant, session in product(range(1, 6), (1, 2)):
+        file = tmp_path / f"lists/participant-00{participant}-session-{session}.csv"
+        trials = planned.trials(participant, session).rename(columns={"session": "session_number"})
+        assert file.read_text() == trials.to_csv(index=False, lineterminator="\n")
+
+
 def test_a_task_that_has_data_is_not_replaced(tmp_path):
     export(PLANNED, tmp_path)
     (tmp_path / "data/participant-001-session-1.csv").write_text("participant\n1\n")

@@ -5,6 +5,7 @@ import json
 import os
 import secrets
 from importlib.resources import files
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -75,18 +76,22 @@ def _script(name: str, value: Any) -> bytes:
 def _trial_lists(experiment: Experiment) -> dict[str, bytes]:
     """Every session's list, once for PsychoPy and once for the browser."""
     how, written = experiment.procedure, {}
-    for participant in range(1, how.participants + 1):
-        displays = experiment.displays(participant)
-        conditions = psychopy.Lists(participant, displays)
+    # Cards and figures are drawn for each person. Other pictures are the same within a group.
+    personal = experiment.picture in ("card", "figure")
+    distinct = how.participants if personal else len(experiment.groups)
+    for first in range(1, distinct + 1):
+        displays = experiment.displays(first)
+        conditions = psychopy.Lists(displays)
         content = {
-            "assignment": experiment.assignment(participant),
+            "assignment": experiment.assignment(first),
             "columns": list(displays),
             "displays": displays.to_numpy(object).tolist(),
         }
-        for session in range(1, how.sessions + 1):
+        alike = range(first, how.participants + 1, distinct)
+        for participant, session in product(alike, range(1, how.sessions + 1)):
             blocks = experiment.blocks(participant, session)
             name = f"participant-{participant:03}-session-{session}"
-            written[f"lists/{name}.csv"] = conditions.file(session, blocks)
+            written[f"lists/{name}.csv"] = conditions.file(participant, session, blocks)
             content["blocks"] = [[block.columns, block.shown.tolist()] for block in blocks]
             written[f"task/lists/{participant}-{session}.js"] = _script("trialList", content)
     return written

@@ -44,17 +44,16 @@ def _column(cells: list) -> list:
 
 
 class Lists:
-    """The conditions files of one participant, who is shown rows of `displays`."""
+    """The conditions files of participants who are shown rows of `displays`."""
 
-    def __init__(self, participant: int, displays: pd.DataFrame) -> None:
+    def __init__(self, displays: pd.DataFrame) -> None:
         safe = pd.DataFrame({name: _column(cells.tolist()) for name, cells in displays.items()})
-        self.participant = participant
         self.header, *self.rows = safe.to_csv(index=False, lineterminator="\n").split("\n")
 
-    def file(self, session: int, blocks: list[Block]) -> bytes:
-        return "".join(self._lines(session, blocks)).encode()
+    def file(self, participant: int, session: int, blocks: list[Block]) -> bytes:
+        return "".join(self._lines(participant, session, blocks)).encode()
 
-    def _lines(self, session: int, blocks: list[Block]) -> Iterator[str]:
+    def _lines(self, participant: int, session: int, blocks: list[Block]) -> Iterator[str]:
         # Builder overwrites a column named `session` with the one from its opening dialog.
         counters = ["list_number", "session_number", "trial_number"]
         yield ",".join([*counters, *blocks[0].columns, self.header]) + "\n"
@@ -63,4 +62,4 @@ class Lists:
             shared = ",".join(map(str, block.columns.values()))
             for row in block.shown.tolist():
                 trial += 1
-                yield f"{self.participant},{session},{trial},{shared},{self.rows[row]}\n"
+                yield f"{participant},{session},{trial},{shared},{self.rows[row]}\n"

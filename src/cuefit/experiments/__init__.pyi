@@ -8,7 +8,7 @@ from .environments import environment as environment
 from .environments import multiplicative as multiplicative
 from .environments import normal_categories as normal_categories
 from .exporting import export as export
-from .procedure import PRESETS as PRESETS
+from .presets import PRESETS as PRESETS
 from .procedure import Procedure as Procedure
 from .published import printed_candidates as printed_candidates
 from .trials import Experiment as Experiment

@@ -14,9 +14,9 @@ import tomli_w
 
 from cuefit.errors import InputError
 from cuefit.experiments import psychopy
+from cuefit.experiments.completion import is_about_jobs
 from cuefit.experiments.jspsych import ASSETS
 from cuefit.experiments.payoff import answer_range, payoff
-from cuefit.experiments.procedure import is_about_jobs
 from cuefit.experiments.trials import Experiment
 from cuefit.folder import check_folder, new_folder
 from cuefit.models.catalogue import find_model

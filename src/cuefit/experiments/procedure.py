@@ -1,4 +1,4 @@
-"""How an experiment is run: its options, their defaults for each task, and the papers' presets."""
+"""How an experiment is run: its options, and their defaults for each task."""
 
 import re
 from dataclasses import dataclass
@@ -6,9 +6,7 @@ from math import inf
 from typing import Any
 
 from cuefit.errors import InputError
-from cuefit.experiments.items import Items
 from cuefit.experiments.presets import PRESETS
-from cuefit.experiments.published import are_job_candidates
 from cuefit.options import Options, one_of, option, positive, table, text, texts, whole, words
 
 _PICTURES = {"colours": (), "line_lengths": None, "line_angles": None}
@@ -46,9 +44,6 @@ DEFAULTS: dict[str, dict[str, Any]] = {
 }
 """For each task, the options that it alone takes, with their defaults."""
 
-JOB_SCALE = {"answer_range": (1, 100), "error_cap": 50}
-"""How von Helversen and Rieskamp scored their job candidates."""
-SCALE_OPTIONS = ("answer_range", "break_even", "error_cap")
 
 HEX_COLOUR = r"#[0-9a-fA-F]{6}"
 
@@ -191,30 +186,3 @@ class Procedure(Options):
     instructions: str | None = option(text, "TEXT", "replaces the opening paragraph")
     models: tuple[str, ...] = option(texts, "A,B", "the models that analysis.toml fits", ())
     jspsych: str | None = option(table, "DIR", "a node_modules folder to copy, for offline use")
-
-
-def complete(asked: Procedure, items: Items, from_preset: bool) -> Procedure:
-    """Fill in what was not asked for: from the preset, then from the items, then from the task."""
-    preset = PRESETS[asked.preset].options if asked.preset else {}
-    task = asked.task or preset.get("task", items.task)
-    if task != preset.get("task", task):
-        raise InputError(f"{asked.preset} is not a preset for {task}: leave out --task.")
-    foreign = {name for each in DEFAULTS.values() for name in each} - DEFAULTS[task].keys()
-    for name in sorted(foreign & asked.given().keys()):
-        raise InputError(f"--{name.replace('_', '-')} does not apply to {task}: leave it out.")
-    defaults = {"task": task, "sessions": 1} | DEFAULTS[task]
-    if task == "estimation":
-        if not items.binary:
-            defaults["directions"] = "hidden"  # a continuous cue need not have one direction
-        if is_about_jobs(items, asked):
-            defaults["title"] = "Evaluating job candidates"
-        if are_job_candidates(items):
-            defaults |= JOB_SCALE
-        elif not from_preset:
-            preset = {name: value for name, value in preset.items() if name not in SCALE_OPTIONS}
-    return Procedure.of(defaults | preset | asked.given())
-
-
-def is_about_jobs(items: Items, how: Procedure) -> bool:
-    """Whether the cards carry the default wording, which describes job candidates."""
-    return items.binary and how.cues is None

@@ -1,5 +1,7 @@
 """The items that the two papers used."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -49,6 +51,15 @@ def nosofsky_stanton() -> pd.DataFrame:
     pairs = {"pair_4_8": (4, 8), "pair_5_9": (5, 9)}
     parts = [probabilistic_colours(pair).assign(condition=name) for name, pair in pairs.items()]
     return pd.concat(parts, ignore_index=True)
+
+
+ITEMS: dict[str, Callable[[], pd.DataFrame]] = {
+    "small": partial(helversen_rieskamp, "small"),
+    "large": partial(helversen_rieskamp, "large"),
+    "three-predictive": partial(helversen_rieskamp, "three_predictive"),
+    "colours": nosofsky_stanton,
+}
+"""The items that the presets name."""
 
 
 def are_job_candidates(items: Items) -> bool:

@@ -12,12 +12,13 @@ import pandas as pd
 from cuefit.errors import InputError
 from cuefit.experiments import cards, pictures, schedule
 from cuefit.experiments.checks import check_items
+from cuefit.experiments.completion import complete
 from cuefit.experiments.environments import given_or_built_in
 from cuefit.experiments.items import Items, read_items
 from cuefit.experiments.payoff import answer_range, payoff
 from cuefit.experiments.presets import PRESETS
-from cuefit.experiments.procedure import Procedure, complete
-from cuefit.experiments.published import are_job_candidates
+from cuefit.experiments.procedure import Procedure
+from cuefit.experiments.published import ITEMS, are_job_candidates
 from cuefit.fitting.settings import Settings
 from cuefit.models.catalogue import find_model
 
@@ -284,7 +285,7 @@ def experiment(items: Any = None, **options: Any) -> Experiment:
     asked = Procedure.of(options)
     from_preset = items is None and not asked.environment
     if from_preset and asked.preset:
-        source = PRESETS[asked.preset].items()
+        source = ITEMS[PRESETS[asked.preset].items]()
     else:
         source = given_or_built_in(items, asked.environment)
     checked = read_items(source, asked.features)

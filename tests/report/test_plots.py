@@ -8,8 +8,8 @@ from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 
 from cuefit import InputError, report
-from cuefit.report.bounds import _crossings
-from cuefit.report.parameter_plots import _scaled
+from cuefit.report.plots.bounds import _crossings
+from cuefit.report.plots.parameters import _scaled
 
 PLOTS = "best scores weights strategies switches predictions stimuli parameters space"
 

@@ -8,7 +8,7 @@ from cuefit.fitting import comparison
 from cuefit.fitting.fits import Fits
 from cuefit.fitting.influence import ONE_TRIAL
 from cuefit.models.parameters import Array
-from cuefit.report.evidence import GRADES, NO_FIT, TIE, Evidence, evidence, once
+from cuefit.report.evidence import GRADES, NO_VERDICT, TIE, Evidence, evidence, once
 from cuefit.report.flags import doubtful
 from cuefit.report.measures import hit_rates
 from cuefit.report.style import number
@@ -75,7 +75,7 @@ def _percent(share: float) -> str:
 
 
 def _tally(winners: Array) -> list[tuple[str, int]]:
-    return Counter(name for name in winners if name not in (TIE, NO_FIT)).most_common()
+    return Counter(name for name in winners if name not in (TIE, NO_VERDICT)).most_common()
 
 
 def _several(known: Evidence) -> str:

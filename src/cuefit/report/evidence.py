@@ -18,7 +18,7 @@ from cuefit.models.parameters import Array
 MODERATE, STRONG = 2, 6
 """Leads in units of deviance: Raftery's (1995) cutoffs for differences in BIC."""
 GRADES = ("strong", "moderate", "weak")
-TIE, NO_FIT, UNOPPOSED = "tie", "no verdict", "unopposed"
+TIE, NO_VERDICT, UNOPPOSED = "tie", "no verdict", "unopposed"
 
 T = TypeVar("T")
 
@@ -59,7 +59,7 @@ class Evidence:
 
     @cached_property
     def winner(self) -> Array:
-        """The best model's name, or TIE or NO_FIT."""
+        """The best model's name, or TIE or NO_VERDICT."""
         return self._winning(self.models)
 
     @cached_property
@@ -128,13 +128,19 @@ class Evidence:
 
     def _winning(self, names: list[str]) -> Array:
         winners = [{names[i] for i in np.flatnonzero(row)} for row in self.verdicts]
-        return np.array([TIE if len(w) > 1 else next(iter(w), NO_FIT) for w in winners], object)
+        return np.array([TIE if len(w) > 1 else next(iter(w), NO_VERDICT) for w in winners], object)
 
     def _grade(self, names: list[str], winner: Array) -> Array:
         rival = (np.array(names, object) != winner[:, None]) & ~np.isnan(self.deviance)
         lead = np.where(rival, self.deviance, np.inf).min(1)
-        cases = [winner == NO_FIT, winner == TIE, ~rival.any(1), lead >= STRONG, lead >= MODERATE]
-        return np.select(cases, [NO_FIT, TIE, UNOPPOSED, *GRADES[:2]], GRADES[2]).astype(object)
+        cases = [
+            winner == NO_VERDICT,
+            winner == TIE,
+            ~rival.any(1),
+            lead >= STRONG,
+            lead >= MODERATE,
+        ]
+        return np.select(cases, [NO_VERDICT, TIE, UNOPPOSED, *GRADES[:2]], GRADES[2]).astype(object)
 
 
 def once(work: Callable[[Fits], T]) -> Callable[[Fits], T]:

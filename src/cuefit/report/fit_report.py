@@ -9,23 +9,23 @@ from matplotlib.axes import Axes
 from cuefit.errors import InputError
 from cuefit.fitting.fits import Fits
 from cuefit.report import conclusion, fit_tables
-from cuefit.report.bounds import is_exact
-from cuefit.report.comparison_plots import (
+from cuefit.report.evidence import Evidence, evidence
+from cuefit.report.flags import exclusion_blocks, flag_blocks
+from cuefit.report.measures import cells, measures, stimulus_codes
+from cuefit.report.methods import file_names, is_example, methods
+from cuefit.report.page import Block, Plot, Section, Table, write_page
+from cuefit.report.plots.bounds import is_exact
+from cuefit.report.plots.comparison import (
     plot_best,
     plot_scores,
     plot_strategies,
     plot_switches,
     plot_weights,
 )
-from cuefit.report.evidence import Evidence, evidence
-from cuefit.report.flags import exclusion_blocks, flag_blocks
-from cuefit.report.measures import cells, measures, stimulus_codes
-from cuefit.report.methods import file_names, is_example, methods
-from cuefit.report.page import Block, Plot, Section, Table, write_page
-from cuefit.report.parameter_plots import plot_parameters
-from cuefit.report.prediction_plots import MOST_STIMULI, is_binned, plot_predictions, plot_stimuli
+from cuefit.report.plots.parameters import plot_parameters
+from cuefit.report.plots.predictions import MOST_STIMULI, is_binned, plot_predictions, plot_stimuli
+from cuefit.report.plots.space import has_space, plot_space
 from cuefit.report.references import cited
-from cuefit.report.space_plots import has_space, plot_space
 from cuefit.report.specification import models_table, options_table
 from cuefit.report.style import brief, canvas, panels, plain
 from cuefit.report.wording import counted, paragraph
@@ -161,7 +161,9 @@ def _predictions(fits: Fits) -> list[Block]:
 def _rt_distributions(fits: Fits) -> list[Block]:
     if not isinstance(fits.plan.candidates[0].response, Joint):
         return []
-    from cuefit.report.rt_plots import plot_rt_quantiles  # SciPy would slow every other report
+    from cuefit.report.plots.response_times import (
+        plot_rt_quantiles,  # SciPy would slow every other report
+    )
 
     known = evidence(fits)
     winners = [i for i in known.ranked if known.wins[:, i].any()][:3]  # each must be compiled

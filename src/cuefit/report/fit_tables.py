@@ -5,10 +5,10 @@ import pandas as pd
 
 from cuefit.fitting.comparison import CRITERIA, with_penalised_wssd
 from cuefit.fitting.fits import Fits
-from cuefit.report.comparison_plots import weight_title
 from cuefit.report.evidence import evidence
 from cuefit.report.page import Table
-from cuefit.report.parameter_plots import estimates
+from cuefit.report.plots.comparison import weight_title
+from cuefit.report.plots.parameters import estimates
 
 _SCORES = {name: each.title for name, each in CRITERIA.items()} | {
     "log_likelihood": "log-likelihood"

@@ -12,9 +12,9 @@ from matplotlib.ticker import MaxNLocator
 from cuefit.errors import InputError
 from cuefit.fitting.fits import Fits
 from cuefit.models.parameters import Array
-from cuefit.report.bounds import bounds, is_exact
-from cuefit.report.evidence import NO_FIT, evidence
+from cuefit.report.evidence import NO_VERDICT, evidence
 from cuefit.report.measures import cells, choice, means, stimulus_codes
+from cuefit.report.plots.bounds import bounds, is_exact
 from cuefit.report.style import GREY, INK, MANY_DOTS, brief, canvas, colours, legend, plain
 
 MARKERS = "o^sDvP<X>*"
@@ -60,7 +60,7 @@ def plot_space(
         _responses(ax, stimuli, shares, list(handles.values()))
         corners = _corners(stimuli)
         drawn = known.wins[groups].argmax(1) if chosen is None else np.full(len(groups), chosen)
-        drawn[known.winner[groups] == NO_FIT] = -1
+        drawn[known.winner[groups] == NO_VERDICT] = -1
         for position in (i for i in known.ranked if i in drawn):
             if lines := bounds(fits, position, groups[drawn == position], corners):
                 name = known.models[position]

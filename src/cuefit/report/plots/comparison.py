@@ -14,7 +14,7 @@ from cuefit.errors import InputError, unknown
 from cuefit.fitting.comparison import CRITERIA
 from cuefit.fitting.fits import Fits
 from cuefit.models.parameters import Array
-from cuefit.report.evidence import GRADES, MODERATE, NO_FIT, STRONG, TIE, UNOPPOSED, evidence
+from cuefit.report.evidence import GRADES, MODERATE, NO_VERDICT, STRONG, TIE, UNOPPOSED, evidence
 from cuefit.report.style import (
     FAINT,
     GREY,
@@ -44,11 +44,11 @@ def plot_best(fits: Fits, ax: Axes | None = None) -> Axes:
     """How often each model is best, by the strength of the evidence. Ties count apart."""
     known, colour = evidence(fits), colours(fits.models)
     names = [known.models[i] for i in known.ranked]
-    names += [name for name in (TIE, NO_FIT) if name in known.winner]
+    names += [name for name in (TIE, NO_VERDICT) if name in known.winner]
     with canvas(ax, (4.15, _rows_high(len(names)))) as ax:
         for row, name in enumerate(names):
             grades, left = known.grade[known.winner == name], 0
-            for grade in (*OPACITY, TIE, NO_FIT):
+            for grade in (*OPACITY, TIE, NO_VERDICT):
                 if n := (grades == grade).sum():
                     fill = colour.get(name, GREY if name == TIE else FAINT)
                     ax.barh(row, n, 0.7, left, color=fill, alpha=OPACITY.get(grade), lw=0)
@@ -173,7 +173,9 @@ def _strategy_colours(fits: Fits) -> dict[str, str]:
     for i in known.ranked:
         own.setdefault(known.strategies[i], colour[known.models[i]])
     return {
-        name: c for name, c in (own | {TIE: GREY, NO_FIT: FAINT}).items() if name in known.strategy
+        name: c
+        for name, c in (own | {TIE: GREY, NO_VERDICT: FAINT}).items()
+        if name in known.strategy
     }
 
 

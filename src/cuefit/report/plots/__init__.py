@@ -1,0 +1,1 @@
+"""The plots, one subject a module. Users reach them through `cuefit.report`."""

@@ -84,6 +84,13 @@ def test_a_row_with_a_category_is_a_trial(write):
     assert cuefit.read(path, features="x", response="r").fitted.sum() == 3
 
 
+@pytest.mark.parametrize("last", ["1,1,,A", "1,1,prototype,A"])
+def test_a_prototype_is_no_summary(write, last):
+    path = write(f"x,y,kind,r\n0,0,a,A\n1,0,a,A\n2,2,b,B\n1,2,b,B\n{last}\n")
+    for response in (None, "r"):
+        assert len(cuefit.read(path, features="x,y", response=response).trials) == 5
+
+
 def test_simulated_trials_are_never_taken_for_summaries():
     random = np.random.default_rng(0)
     for n in random.integers(4, 12, 40):

@@ -16,6 +16,7 @@ from cuefit.data.reading import Reading
 from cuefit.data.table import InputTable
 from cuefit.data.values import Codes, Floats, Mask
 from cuefit.errors import InputError
+from cuefit.options import words
 
 _LABEL = re.compile(
     r"(?<![^\s(])(means?|average|avg|totals?|totale|totaal|sum|summe|somme|suma|soma|gesamt\w*|"
@@ -124,9 +125,9 @@ class _Rows:
     def _among_numbers(self, name: str) -> bool:
         """Whether the column holds only numbers or blanks, apart from the labels."""
         cells = (values.spelling(cell) for cell in self.texts[name][1])
-        words = [cell for cell in cells if cell and not values.readings(cell)]
-        numbered = len(words) < len(self.texts[name][1])
-        return numbered and all(is_label(word) or _is_weak(word) for word in words)
+        said = [cell for cell in cells if cell and not values.readings(cell)]
+        numbered = len(said) < len(self.texts[name][1])
+        return numbered and all(is_label(word) or _is_weak(word) for word in said)
 
     def _at_ends(self, rows: Codes) -> bool:
         """Whether each row comes before or after all the trials of its file or person."""
@@ -149,6 +150,9 @@ class _Rows:
 
     def _unlabelled(self) -> list[int]:
         """A file's last rows whose numbers add up, though their label is unknown or blank."""
+        if not self._has_numeric_answers():
+            # Among stimuli alone, the mean of the others is an ordinary prototype.
+            return []
         found: list[int] = []
         ends = np.flatnonzero(np.diff(self.table.file, append=-1))
         odd = np.zeros(len(self.table), dtype=bool)
@@ -168,6 +172,13 @@ class _Rows:
                     found += range(first, end + 1)
                     break
         return found
+
+    def _has_numeric_answers(self) -> bool:
+        reading = self.reading
+        if reading.summarised or reading.participant_columns or reading.stimulus_columns:
+            return True
+        named = [name for name in words(reading.response or ()) if name in self.table]
+        return any(np.isfinite(self._numbers(self.table.name(name))).any() for name in named)
 
     def _summarised(self, row: int) -> list[Codes]:
         """The rows that a summary may be of: its file's, its person's, or those next to it."""

@@ -14,7 +14,10 @@ FOLDER = Path(__file__).parents[1] / "src" / "cuefit" / "examples"
 def people(
     design: pd.DataFrame, models: list[tuple[str, dict[str, Any]]], **options: Any
 ) -> pd.DataFrame:
-    """One participant per model. The column `generated_by` keeps the truth."""
+    """One participant per model, who knows only the feedback of earlier trials.
+
+    The column `generated_by` keeps the truth.
+    """
     each = [
         cuefit.simulate(design, model, fix=fix, seed=seed, **options).trials.assign(
             participant=f"p{seed:02}", generated_by=model
@@ -44,7 +47,9 @@ def judgments(rng: np.random.Generator) -> pd.DataFrame:
     models = [("mapping", {"sigma": s}) for s in (2, 3, 4, 5, 3)]
     models += [("exemplar-simple", {"sigma": 3, "s": s}) for s in (0.05, 0.1, 0.2, 0.3)]
     models += [("unit-weight", {"sigma": 4, "intercept": 2, "slope": 8})]
-    trials = people(pd.concat(blocks), models, features=cues, feedback="criterion")
+    # With an empty memory a model gives the mean response, so this is everyone's first guess.
+    design = pd.concat(blocks).assign(response=15)
+    trials = people(design, models, features=cues, feedback="criterion", response="response")
     trials["response"] = trials["response"].round().clip(1, 100)
     return trials[["participant", "phase", "block", *cues, "criterion", "response", "generated_by"]]
 
@@ -96,7 +101,7 @@ def speeded(rng: np.random.Generator) -> pd.DataFrame:
     )
     walk = {"w_x": 0.55, "criterion_a": 3, "criterion_b": 3, "step_time": 40, "residual_time": 350}
     models = [("exemplar-rw", {**walk, "c": c}) for c in (1.5, 2.2)]
-    models += [("prototype-rw", {**walk, "c": c}) for c in (0.7, 1.1)]
+    models += [("prototype-rw", {**walk, "c": c}) for c in (0.9, 1.1)]
     return people(design, models, features="x,y", feedback="category").round({"rt": 0})
 
 

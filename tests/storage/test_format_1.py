@@ -93,3 +93,14 @@ def test_a_rerun_into_the_old_folder_keeps_the_old_results_aside(command):
         assert command("fit results --no-report")[0] == 0
     assert Path("results/earlier-1/fits.csv").read_bytes() == (HOME / "frame/fits.csv").read_bytes()
     same_numbers(cuefit.run(cuefit.load("results").plan), cuefit.load(HOME / "frame"))
+
+
+def test_a_last_trial_that_looks_like_a_summary_is_fitted_as_it_was(tmp_path):
+    (tmp_path / "data.csv").write_text("item,x,r\na,1,10\nb,2,21\nc,3,29\nd,6,40\n,3,25\n")
+    data = '[data]\nfiles = ["data.csv"]\nfeatures = ["x"]\nresponse = "r"\n'
+    file = tmp_path / "analysis.toml"
+    file.write_text("format = 1\n" + data)
+    assert cuefit.read_analysis(file, models="regression").study.fitted.sum() == 5
+    file.write_text("format = 2\n" + data)
+    with pytest.raises(cuefit.InputError, match="--summary-rows"):
+        cuefit.read_analysis(file, models="regression")

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from cuefit.data import values
+from cuefit.data.files import load
 from cuefit.data.inputs import gather
 from cuefit.data.reading import Reading
 from cuefit.data.study import Study
@@ -36,6 +37,10 @@ _FOR_CHOICES: dict[str, Any] = dict.fromkeys(("metric", "kernel", "lapse"))
 _RESCALING = ("alcove", "sustain")
 _POINT_IN_DOUBT = re.compile(r"\.\d{3}' could be two numbers")
 """The question about 1.250, which format 1 took for a fraction."""
+_TOTALS = [
+    word + end for word in ("total", "totals", "grand total", "sum", "mean") for end in ("", ":")
+]
+"""The labels of the only summaries that format 1 did not fit."""
 _TRAINING = re.compile(r"(?<![a-z])(train|learn)", re.IGNORECASE)
 _TESTING = re.compile(r"(?<![a-z])((pre|post|re)?test|transfer|generali[sz])", re.IGNORECASE)
 
@@ -45,15 +50,25 @@ def study_of(read: Callable[[Reading], Study], reading: Reading, files: Sequence
     answers: dict[str, Any] = {"trial_order": "rows", "real": "all"}
     if reading.feedback and reading.exemplars is None:
         answers |= {"train": "all", "memory_by": reading.by or "none"}
-    answered = Reading.of(answers | reading.given())
-    try:
-        study = read(answered)
-    except InputError as error:
-        # --decimal point would misread the files whose decimal commas need no option.
-        if reading.decimal or not _POINT_IN_DOUBT.search(str(error)):
-            raise
-        study = read(replace(answered, decimal="point"))
+    study = _read_answering(read, Reading.of(answers | reading.given()), files)
     return study if reading.train else _still_asking(study, files)
+
+
+def _read_answering(
+    read: Callable[[Reading], Study], reading: Reading, files: Sequence[str]
+) -> Study:
+    """Two answers are given only if they are asked for, as they would misread other files."""
+    try:
+        return read(reading)
+    except InputError as error:
+        if not reading.decimal and _POINT_IN_DOUBT.search(str(error)):
+            return _read_answering(read, replace(reading, decimal="point"), files)
+        if not reading.summary_rows and "--summary-rows" in str(error):
+            keeping = replace(reading, summary_rows="keep")
+            cells = load(files, keeping).frame
+            if not any(values.among(cells[name], _TOTALS).any() for name in cells):
+                return _read_answering(read, keeping, files)
+        raise
 
 
 def _still_asking(study: Study, files: Sequence[str]) -> Study:

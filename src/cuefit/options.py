@@ -1,12 +1,16 @@
 """Options declared once, for Python, the command line and analysis files alike."""
 
+import inspect
 import os
+import textwrap
 from collections.abc import Callable, Mapping
 from copy import copy
-from dataclasses import dataclass, field, fields, replace
-from typing import Any, Self
+from dataclasses import Field, dataclass, field, fields, replace
+from typing import Any, Self, TypeVar
 
 from cuefit.errors import InputError, unknown
+
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def option(
@@ -32,7 +36,7 @@ class Options:
                 reason = error if isinstance(error, InputError) else each.metadata["metavar"]
                 flag = each.name.replace("_", "-")
                 shown = " ".join(map(str, given)) if isinstance(given, list) else given
-                again = ", and repeat the option for more" * each.metadata["many"]
+                again = ", and repeat the option for more" if each.metadata["many"] else ""
                 raise InputError(f"--{flag} cannot be {shown!r}: give {reason}{again}.") from None
             object.__setattr__(self, each.name, value)
 
@@ -57,6 +61,31 @@ class Options:
         """The options that have a value."""
         values = {name: getattr(self, name) for name in self.names()}
         return {name: value for name, value in values.items() if not _empty(value)}
+
+
+def takes(*kinds: type[Options], without: str = "") -> Callable[[Function], Function]:
+    """Spell out a function's `**options` in its signature and its docstring, for `help`."""
+
+    def spell_out(function: Function) -> Function:
+        signature = inspect.signature(function)
+        own = [each for each in signature.parameters.values() if each.kind != each.VAR_KEYWORD]
+        taken = [*signature.parameters, without]
+        options = [f for kind in kinds for f in fields(kind) if f.name not in taken]
+        keyword = inspect.Parameter.KEYWORD_ONLY
+        own += [inspect.Parameter(f.name, keyword, default=f.metadata["default"]) for f in options]
+        vars(function).update(takes=options, __signature__=signature.replace(parameters=own))
+        text, examples, rest = (inspect.getdoc(function) or "").partition("\n\nExamples\n")
+        section = ["\n\nOther Parameters", "----------------", *map(_described, options)]
+        function.__doc__ = text + "\n".join(section) + examples + rest
+        return function
+
+    return spell_out
+
+
+def _described(option: Field) -> str:
+    help = option.metadata["help"] or "from Python and analysis files only"
+    lines = textwrap.fill(help, initial_indent="    ", subsequent_indent="    ", width=88)
+    return f"{option.name} : {option.metadata['metavar'] or 'bool'}\n{lines}"
 
 
 def _empty(value: Any) -> bool:
@@ -111,6 +140,7 @@ def one_of(*allowed: str) -> Callable[[Any], str]:
             raise InputError(" or ".join(allowed))
         return text(value).casefold()
 
+    vars(convert)["choices"] = allowed
     return convert
 
 

@@ -102,7 +102,7 @@ SCORES = st.lists(st.sampled_from([0, 1, 4, 30, np.nan, np.inf]), min_size=3, ma
 @given(st.lists(SCORES, min_size=1))
 def test_winners_agree_with_the_fits_own(scored, bic):
     fits = scored(np.array(bic, float))
-    expected = np.where(fits.best["tie"], "tie", fits.best["model"].replace("", "no fit"))
+    expected = np.where(fits.best["tie"], "tie", fits.best["model"].replace("", "no verdict"))
     assert evidence(fits).winner.tolist() == expected.tolist()
     assert "nan" not in words.conclusion(fits)
 

@@ -96,7 +96,7 @@ def test_three_labels(page_of, n_features):
 
 
 def test_a_tie_is_shown_as_a_tie(fit_estimates, page_of):
-    page = page_of(fit_estimates("regression,unit-weight", features="cue1"))
+    page = page_of(fit_estimates("regression,unit-weight", features="cue1", memory="all"))
     assert page.cells.count("regression = unit-weight") == 10
     assert "tie" in page.plots[0]
 

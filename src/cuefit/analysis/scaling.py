@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,8 @@ from cuefit.data.reading import Reading
 from cuefit.data.selectors import select
 from cuefit.data.values import Floats
 from cuefit.errors import InputError
+from cuefit.keywords import ScaleOptions
+from cuefit.options import takes
 
 MOST_STIMULI = 500
 
@@ -52,7 +54,8 @@ class Scaling:
         return "\n".join([self.headline, *self.notes])
 
 
-def scale(source: Any, **options: Any) -> Scaling:
+@takes(Ratings)
+def scale(source: Any, **options: Unpack[ScaleOptions]) -> Scaling:
     """Place the stimuli so that Euclidean distance follows each pair's mean rating.
 
     `source` has a row per rating, in either order of the pair. `options` are those of `Ratings`.

@@ -12,7 +12,7 @@ import numpy as np
 
 from cuefit.engine.candidate import Candidate
 from cuefit.engine.constraints import Slot, setting_for
-from cuefit.engine.layout import Block, Layout
+from cuefit.engine.layout import Layout, Span
 from cuefit.errors import InputError
 from cuefit.models.parameters import Array, Direction, Hook, Range, Scales, Shares, Sign, Values
 from cuefit.problems.problem import Level
@@ -82,7 +82,7 @@ def layout_for(
     return Layout(parameters, candidate.features, candidate.labels, settings, levels)
 
 
-def _steady(block: Block, held: tuple[str, ...], layout: Layout) -> Any:
+def _steady(block: Span, held: tuple[str, ...], layout: Layout) -> Any:
     declared: Any = block.declared
     if getattr(declared, "whole", False):  # the sampler needs a slope, so the model interpolates
         declared = replace(declared, whole=False)
@@ -92,7 +92,7 @@ def _steady(block: Block, held: tuple[str, ...], layout: Layout) -> Any:
     )
 
 
-def _own_shares(name: str, block: Block, named: list[Slot]) -> dict[str, tuple[float, float]]:
+def _own_shares(name: str, block: Span, named: list[Slot]) -> dict[str, tuple[float, float]]:
     """Bounds, which make a share a number of its own and leave the rest to the others."""
     if sum(slot.high for slot in {slot.member: slot for slot in named}.values()) > 1:
         raise InputError(
@@ -103,7 +103,7 @@ def _own_shares(name: str, block: Block, named: list[Slot]) -> dict[str, tuple[f
     return {slot.member: (0.0, left) for slot in named if not slot.bounded}
 
 
-def _unanchored(block: Block, layout: Layout, scales: Scales) -> Range:
+def _unanchored(block: Span, layout: Layout, scales: Scales) -> Range:
     """With a constant origin, and a unit that also spans all that the origin did.
 
     An intercept is known well at the mean stimulus. At 0 it may be anything that the slopes allow.

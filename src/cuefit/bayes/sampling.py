@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -19,13 +19,21 @@ from cuefit.errors import InputError, unknown
 from cuefit.execution.runtime import numerics
 from cuefit.execution.workers import Progress, Workers
 from cuefit.fitting.plan import Models, Plan, make_plan, plan_for
+from cuefit.fitting.settings import Settings
 from cuefit.fitting.solving import Fit, solved
+from cuefit.keywords import SampleOptions
+from cuefit.options import takes
 
 EXTRA = ("numpyro", "arviz_stats", "xarray", "h5netcdf", "h5py")
 
 
+@takes(Reading, Settings, Sampling)
 def sample(
-    source: Any, models: Models = None, *, progress: Progress | None = None, **options: Any
+    source: Any,
+    models: Models = None,
+    *,
+    progress: Progress | None = None,
+    **options: Unpack[SampleOptions],
 ) -> Posterior:
     """Fit each model to all participants at once, as members of one population.
 
@@ -41,8 +49,9 @@ def sample(
     from cuefit.bayes.loo import compare
     from cuefit.bayes.one_model import sample_model
 
-    sampling = Sampling(**{name: options.pop(name) for name in Sampling.names() if name in options})
-    plan = _plan(source, models, options)
+    given: dict[str, Any] = dict(options)
+    sampling = Sampling(**{name: given.pop(name) for name in Sampling.names() if name in given})
+    plan = _plan(source, models, given)
     sampled, finished = {}, [0]
 
     def stepped(models_left: int, done: int, planned: int) -> None:

@@ -2,7 +2,7 @@
 
 import shlex
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,8 @@ from cuefit.data.reading import GAP, Reading
 from cuefit.data.study import Study
 from cuefit.data.table import InputTable
 from cuefit.errors import InputError
+from cuefit.keywords import ReadOptions
+from cuefit.options import takes
 
 _SHOWN_COLUMNS = 80
 _NEEDED_TO_READ = {"features", "response", "participant_columns", "stimulus_columns"}
@@ -60,7 +62,8 @@ class Inspection:
         return "\n".join(map(values.printable, lines))
 
 
-def inspect(source: Any, **options: Any) -> Inspection:
+@takes(Reading)
+def inspect(source: Any, **options: Unpack[ReadOptions]) -> Inspection:
     """Describe a file's columns, say how it would be read, and suggest a command that fits it.
 
     Parameters

@@ -2,7 +2,7 @@
 
 from copy import copy
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,8 @@ from cuefit.data.study import Exemplars, Study
 from cuefit.data.table import InputTable, fill_or_drop
 from cuefit.data.values import Codes, Floats, Mask
 from cuefit.errors import InputError
+from cuefit.keywords import ReadOptions
+from cuefit.options import takes
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +40,8 @@ class _Rows:
         return _Rows(self.table.take(rows), self.source[rows], *masks)
 
 
-def read(source: Any, **options: Any) -> Study:
+@takes(Reading)
+def read(source: Any, **options: Unpack[ReadOptions]) -> Study:
     """Read and check a study's trials.
 
     Parameters

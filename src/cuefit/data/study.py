@@ -115,9 +115,14 @@ class Study:
         return tuple(name for name in named if name not in self.groups)
 
     @property
+    def group_person(self) -> Codes:
+        """Each group's participant, numbered from 0 in the order of `groups`."""
+        return pd.factorize(self.groups["participant"])[0]
+
+    @property
     def person(self) -> Codes:
-        """Each trial's participant, numbered from 0 in the order of `groups`."""
-        return pd.factorize(self.groups["participant"])[0][self.group]
+        """Each trial's participant, numbered likewise."""
+        return self.group_person[self.group]
 
     def _table(self) -> InputTable:
         decimal = self.reading.decimal_mark

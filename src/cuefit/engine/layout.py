@@ -33,7 +33,7 @@ UNDERFLOW = -690
 """The logarithm below which a float loses its precision."""
 
 
-class Block:
+class Span:
     """The slots of one declared parameter, as `(conditions, members)` arrays."""
 
     def __init__(self, declared: Parameter, slots: list[list[Slot]], position: Mapping[str, int]):
@@ -75,7 +75,7 @@ class Layout:
         distinct = {slot.name: slot for each in rows.values() for row in each for slot in row}
         self.slots = sorted(distinct.values(), key=lambda slot: not slot.moves)
         position = {slot.name: i for i, slot in enumerate(self.slots)}
-        self.blocks = {name: Block(parameters[name], rows[name], position) for name in parameters}
+        self.blocks = {name: Span(parameters[name], rows[name], position) for name in parameters}
         self.where = {m: (name, i) for name in members for i, m in enumerate(members[name])}
         if len({member.casefold() for member in self.where}) < sum(map(len, members.values())):
             raise InputError(
@@ -187,7 +187,7 @@ class Layout:
             flat[..., block.index] = value
         return flat[..., self.order]
 
-    def block_of(self, name: str) -> Block | None:
+    def block_of(self, name: str) -> Span | None:
         """Of a decoded name: a declared one, or the `log_<name>` of a similarity."""
         return self.blocks.get(name) or self.blocks.get(name.removeprefix("log_"))
 
@@ -237,7 +237,7 @@ class Layout:
 
 
 def _narrowed(
-    block: Block, low: Array, high: Array, scales: Scales, reference: Values
+    block: Span, low: Array, high: Array, scales: Scales, reference: Values
 ) -> tuple[Array, Array]:
     """The search limits, replaced by the range's own ends where those have a finite coordinate."""
     declared, least = block.declared, block.low + np.zeros_like(low)
@@ -270,7 +270,7 @@ class _Decoder(dict[str, Array]):
         name, i = self.layout.where[member]
         return self[name][..., i : i + 1]
 
-    def _size(self, block: Block) -> Array:
+    def _size(self, block: Span) -> Array:
         """For units: `size_<name>`, the mean coordinate of shares, which their values ignore."""
         entries = self.vector[..., block.index]
         return entries.mean(-1, keepdims=True) if block.plain and len(block.level) == 1 else 1.0

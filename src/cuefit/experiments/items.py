@@ -101,7 +101,9 @@ def read_items(given: Any, features: Sequence[str] = ()) -> Items:
     columns: dict[str, Any] = {"set": "training", "label": "", "frequency": 1}
     for name in [*reserved, *features]:
         if name in (*features, "criterion", "frequency"):
-            remedy = "Correct it" + ", or name the features with --features" * (name in features)
+            remedy = "Correct it"
+            if name in features:
+                remedy += ", or name the features with --features"
             numbers = origin.numbers(name, remedy=f"{remedy}.")
             origin.refuse(np.isnan(numbers), name, "needs a number.")
             whole = (numbers == numbers.round()).all() and abs(numbers).max() < 2**53

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
 from math import comb
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -20,7 +20,9 @@ from cuefit.experiments.presets import PRESETS
 from cuefit.experiments.procedure import Procedure
 from cuefit.experiments.published import ITEMS, are_job_candidates
 from cuefit.fitting.settings import Settings
+from cuefit.keywords import ExperimentOptions
 from cuefit.models.catalogue import find_model
+from cuefit.options import takes
 
 MOST_TRIALS_A_SESSION = 20_000
 MOST_TRIALS = 2_000_000
@@ -260,7 +262,8 @@ def _limit(trials: int, how: Procedure) -> None:
         )
 
 
-def experiment(items: Any = None, **options: Any) -> Experiment:
+@takes(Procedure)
+def experiment(items: Any = None, **options: Unpack[ExperimentOptions]) -> Experiment:
     """Plan an experiment on a table of items, a built-in `environment` or a `preset`'s own items.
 
     Parameters

@@ -104,9 +104,7 @@ def _simulator(model: Model | str, trials: pd.DataFrame, memory: str | None) -> 
         "feature_units": "given",
     }
     features = list(trials.columns[:-1])
-    plan = make_plan(
-        trials, model, features=features, feedback="feedback", memory=memory, **settled
-    )
+    plan = make_plan(trials, model, features=features, feedback="feedback", **settled)
     candidate = plan.candidates[0]
     (problem,) = filter(None, plan.problems(candidate))
     return Simulator(candidate, problem)

@@ -3,23 +3,26 @@
 from collections import defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Unpack
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 import pandas as pd
 
+from cuefit.data.reading import Reading
 from cuefit.data.study import Study
 from cuefit.engine.candidate import Candidate
 from cuefit.errors import InputError
 from cuefit.execution.runtime import numerics, shapes
 from cuefit.execution.workers import Workers
 from cuefit.fitting.plan import Models, Plan, make_plan
+from cuefit.fitting.settings import Settings
 from cuefit.fitting.solving import Fit, solved
+from cuefit.keywords import FitOptions
 from cuefit.models.inputs import Inputs
 from cuefit.models.parameters import Array, Values
-from cuefit.options import words
+from cuefit.options import takes, words
 from cuefit.problems.arrays import number_rows, pad
 from cuefit.problems.problem import Answers
 from cuefit.responses.estimates import Estimates
@@ -54,8 +57,14 @@ class Curves:
         return self.table.to_html(index=False)
 
 
+@takes(Reading, Settings)
 def fit_curves(
-    source: Any, models: Models, points: Any, *, error: str | None = None, **options: Any
+    source: Any,
+    models: Models,
+    points: Any,
+    *,
+    error: str | None = None,
+    **options: Unpack[FitOptions],
 ) -> Curves:
     """Fit each model to the group's error rates by least squares.
 

@@ -2,10 +2,11 @@
 
 from concurrent.futures import Executor
 from dataclasses import replace
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
+from cuefit.data.reading import Reading
 from cuefit.errors import InputError
 from cuefit.execution.checkpoints import Folder
 from cuefit.execution.workers import Progress, Workers
@@ -14,9 +15,13 @@ from cuefit.fitting.fits import About, Fits
 from cuefit.fitting.influence import with_lone_trials
 from cuefit.fitting.intervals.bootstrap import bootstrap
 from cuefit.fitting.plan import Models, Plan, make_plan
+from cuefit.fitting.settings import Settings
 from cuefit.fitting.solving import Fit, solved, with_folds
+from cuefit.keywords import FitOptions
+from cuefit.options import takes
 
 
+@takes(Reading, Settings)
 def fit(
     source: Any,
     models: Models = None,
@@ -24,7 +29,7 @@ def fit(
     executor: Executor | None = None,
     progress: Progress | None = None,
     checkpoint: Folder | None = None,
-    **options: Any,
+    **options: Unpack[FitOptions],
 ) -> Fits:
     """Fit each model to each participant, and compare the models.
 

@@ -1,21 +1,26 @@
 """A model's predictions as tables: for given parameters, or from each participant's fit."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
 
 from cuefit.data.read import read_stimuli
+from cuefit.data.reading import Reading
 from cuefit.data.study import Study
 from cuefit.engine.simulation import Simulator
 from cuefit.errors import InputError
 from cuefit.fitting.plan import Models, Plan, parsed, plan_for
+from cuefit.fitting.settings import Settings
 from cuefit.fitting.tabulate import predicted_columns
+from cuefit.keywords import FitOptions
 from cuefit.models.parameters import Array, Values
+from cuefit.options import takes
 
 
-def predict(source: Any, model: Models, **options: Any) -> pd.DataFrame:
+@takes(Reading, Settings, without="models")
+def predict(source: Any, model: Models, **options: Unpack[FitOptions]) -> pd.DataFrame:
     """Say what a model with given parameters predicts for each row, once its training has ended.
 
     Parameters

@@ -1,10 +1,10 @@
 """Match models and settings to a study."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from cuefit.data.read import for_task, read_with
 from cuefit.data.reading import Reading
@@ -13,7 +13,9 @@ from cuefit.engine.candidate import Candidate
 from cuefit.errors import InputError, unknown
 from cuefit.fitting import candidates, checks, comparison, selection
 from cuefit.fitting.settings import Settings
+from cuefit.keywords import FitOptions
 from cuefit.models.model import Model
+from cuefit.options import takes
 from cuefit.problems.builder import Builder
 from cuefit.problems.problem import Problem
 
@@ -121,8 +123,9 @@ class Plan:
         return self._problems[key]
 
 
+@takes(Reading, Settings)
 def make_plan(
-    source: Any, models: Models = None, own: Sequence[Model] = (), **options: Any
+    source: Any, models: Models = None, own: Sequence[Model] = (), **options: Unpack[FitOptions]
 ) -> Plan:
     """Read and check all that `fit` is given, without fitting.
 
@@ -144,7 +147,7 @@ def make_plan(
 
 
 def parsed(
-    models: Models, options: dict[str, Any], own: Sequence[Model] = ()
+    models: Models, options: Mapping[str, Any], own: Sequence[Model] = ()
 ) -> tuple[Reading, Settings, list[Model]]:
     """The arguments of `fit` as those of `plan_for`."""
     for name in options.keys() - {*Reading.names(), *Settings.names()}:

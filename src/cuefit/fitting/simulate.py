@@ -1,7 +1,8 @@
 """Let a model answer a study's trials."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -15,8 +16,10 @@ from cuefit.engine.simulation import Simulator
 from cuefit.fitting.candidates import has_order
 from cuefit.fitting.plan import Models, Plan, parsed, plan_for
 from cuefit.fitting.settings import Settings
+from cuefit.keywords import FitOptions
+from cuefit.models.model import Model
 from cuefit.models.parameters import Array
-from cuefit.options import Options, option, whole
+from cuefit.options import Options, option, takes, whole
 from cuefit.problems.arrays import whole_counts
 
 
@@ -62,8 +65,15 @@ class _Size(Options):
     times: int = option(whole(1), "N", "", 1)
 
 
+@takes(Reading, Settings, without="models")
 def simulate(
-    source: Any, model: Models, *, participants: int | None = None, times: int = 1, **options: Any
+    source: Any,
+    model: Models,
+    *,
+    participants: int | None = None,
+    times: int = 1,
+    own: Sequence[Model] = (),
+    **options: Unpack[FitOptions],
 ) -> Simulated:
     """Let a model answer a list of trials.
 
@@ -76,6 +86,8 @@ def simulate(
         The source's participants are used in turn until there are so many.
     times : int
         How often each goes through their list.
+    own : sequence of Model
+        Models of your own, which `model` may name.
     **options
         As for `fit`. Parameters that `fix` does not give are drawn for each participant: within
         `bounds`, or over their typical values.
@@ -91,7 +103,6 @@ def simulate(
     >>> cuefit.simulate(items, "regression", features="size", participants=3, times=5)
     Simulated from regression: 60 trials; participants: 3
     """
-    own = options.pop("own", ())
     plan = plan_for(source, *parsed(model, options, own), job="simulate")
     people = plan.study.groups["participant"].unique()
     size = _Size(participants=participants, times=times)
@@ -102,19 +113,17 @@ def simulate(
     study, candidate = plan.study, plan.only_candidate()
     problems = plan.problems(candidate)
     simulators = [problem and Simulator(candidate, problem.single_trials()) for problem in problems]
-    person = study.groups["participant"].factorize()[0]
+    person = study.group_person
     rows, answers, parameters = [], [], []
     for i, seed in enumerate(np.random.SeedSequence(plan.settings.seed).spawn(count)):
         rng, name = np.random.default_rng(seed), str(i + 1) if participants else people[i]
-        own = np.flatnonzero(person[study.group] == i % len(people))
-        answer = np.full((len(own), 3), np.nan, object)
+        theirs = np.flatnonzero(study.person == i % len(people))
+        answer = np.full((len(theirs), 3), np.nan, object)
         for group in np.flatnonzero(person == i % len(people)):
             if simulator := simulators[group]:
                 values = simulator.values({}, rng)
-                drawn, at = (
-                    simulator.draw(values, rng),
-                    np.searchsorted(own, simulator.problem.rows),
-                )
+                drawn = simulator.draw(values, rng)
+                at = np.searchsorted(theirs, simulator.problem.rows)
                 answer[at, 1], answer[at, 2] = drawn.response, drawn.rt
                 answer[np.extract(np.asarray(drawn.timed_out), at), 1:] = np.nan
                 keys = {**study.groups.iloc[group], "participant": name, "model": candidate.name}
@@ -122,7 +131,7 @@ def simulate(
                     {**keys, "parameter": n, "value": v} for n, v in simulator.named(values).items()
                 ]
         answer[:, 0] = name
-        rows.append(own)
+        rows.append(theirs)
         answers.append(answer)
     trials, reading = _as_table(study, np.concatenate(rows), np.concatenate(answers), candidate)
     columns = ["participant", "model", *study.reading.by, "parameter", "value"]

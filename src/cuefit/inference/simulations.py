@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Unpack
 from zlib import crc32
 
 import numpy as np
@@ -26,6 +26,8 @@ from cuefit.fitting.tabulate import COLUMNS, fit_row, parameter_rows
 from cuefit.inference.recovery import Recovery
 from cuefit.inference.settings import RecoverySettings
 from cuefit.inference.sources import Source, sound_estimates, sources
+from cuefit.keywords import RecoverOptions
+from cuefit.options import takes
 from cuefit.problems.arrays import whole_counts
 from cuefit.problems.problem import Answers, Problem
 from cuefit.tables import beside
@@ -57,6 +59,7 @@ class _Task(NamedTuple):
     people: list[_Person]
 
 
+@takes(RecoverySettings)
 def recover(
     source: Fits | Plan,
     *,
@@ -64,7 +67,7 @@ def recover(
     executor: Executor | None = None,
     progress: Progress | None = None,
     checkpoint: Folder | None = None,
-    **options: Any,
+    **options: Unpack[RecoverOptions],
 ) -> Recovery:
     """How often each model wins on data from each, and how well its parameters come back.
 

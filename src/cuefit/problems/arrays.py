@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from cuefit.data.values import combinations
 from cuefit.models.parameters import Array
 
 SMALLEST = 16
@@ -26,15 +27,7 @@ def pad(array: Array, fill: float | None = None, size: int | None = None) -> Arr
 
 def number_rows(*columns: Array) -> tuple[Array, Array]:
     """Number the distinct rows in sorted order. Also give the position of one row of each kind."""
-    order = np.lexsort(columns[::-1])
-    new = np.zeros(len(order), bool)
-    new[:1] = True
-    for column in columns:
-        ordered = column[order]
-        new[1:] |= ordered[1:] != ordered[:-1]
-    numbers = np.empty_like(order)
-    numbers[order] = np.cumsum(new) - 1
-    return numbers, order[new]
+    return combinations(columns)
 
 
 def whole_counts(counts: Array) -> Array:

@@ -52,8 +52,8 @@ class Builder:
             for rows in _split(scored, study.group, len(study.groups))
         ]
         """The scored rows of each group."""
-        self._person = study.groups["participant"].factorize()[0]
-        person, people = self._person[study.group], self._person.max() + 1
+        self._person = study.group_person
+        person, people = study.person, self._person.max() + 1
         self._shown = _split(np.flatnonzero(usable), person, people)
         self._training = _split(np.flatnonzero(study.trains), person, people)
         self._given = memories.given_store(study)

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from cuefit.data.reading import Reading
 from cuefit.data.selectors import overridden
@@ -16,9 +16,10 @@ from cuefit.fitting import selection
 from cuefit.fitting.plan import Plan, plan_for, study_for
 from cuefit.fitting.settings import Settings
 from cuefit.folder import checksum
+from cuefit.keywords import AnalysisOptions
 from cuefit.models.model import Model
 from cuefit.models.names import Name
-from cuefit.options import texts
+from cuefit.options import takes, texts
 from cuefit.storage import defaults, format_1, frames
 from cuefit.storage.document import (
     FITTED_WITH,
@@ -32,12 +33,13 @@ from cuefit.storage.document import (
 _SELECTORS = {"where", "train", "fit_on", "test_on"}
 
 
+@takes(Reading, Settings)
 def read_analysis(
     path: str | os.PathLike[str],
     own: Sequence[Model] = (),
     *,
     unchanged: bool = False,
-    **options: Any,
+    **options: Unpack[AnalysisOptions],
 ) -> Plan:
     """Read an analysis file and the data that it names.
 

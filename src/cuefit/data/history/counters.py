@@ -18,7 +18,7 @@ _LEAST_TO_TELL = 12
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
+class Division:
     """Something that divides a person's trials: sessions, files, phases or blocks."""
 
     kind: str
@@ -33,7 +33,7 @@ class Counter:
     column: str
     number: Floats
     """NaN for the rows that it does not count."""
-    loop: Part
+    loop: Division
     """Which column counts each row, where each phase has its own."""
     steady: bool
     """Whether the rows mostly follow it as they are."""
@@ -110,17 +110,17 @@ def _steady(record: Record, number: Floats, loop: np.ndarray) -> bool:
     return bool((np.bincount(record.person, regular) >= _STEADY_SHARE * rows).all())
 
 
-def phase(column: str | None, codes: Codes, levels: tuple[str, ...], teaches: Mask) -> Part:
+def phase(column: str | None, codes: Codes, levels: tuple[str, ...], teaches: Mask) -> Division:
     """Levels that have no order of their own. Of training and a test, the training is first."""
     present, codes = np.unique(codes, return_inverse=True)
     called_test = [i >= 0 and bool(names.TESTING.search(levels[i])) for i in present]
     untaught = np.bincount(codes, teaches) < np.bincount(codes) / 2
     late = untaught if untaught.any() else np.array(called_test)
     rank = np.argsort(np.argsort(late, kind="stable"))
-    return Part("phase", column, rank[codes], len(present) == 2 and late.sum() == 1)
+    return Division("phase", column, rank[codes], len(present) == 2 and late.sum() == 1)
 
 
-def parts(record: Record, teaches: Mask) -> list[Part]:
+def parts(record: Record, teaches: Mask) -> list[Division]:
     """All that could make a counter start again, from the coarsest to the finest."""
     reading, found = record.reading, []
     chosen = {*map(column_of, (*reading.train, *reading.fit_on, *reading.test_on))}
@@ -132,28 +132,28 @@ def parts(record: Record, teaches: Mask) -> list[Part]:
         if nominated and (levels := record.levels(name)):
             found.append(_part(name, *levels, teaches))
     if record.switches(record.file).any():
-        found.append(Part("file", None, record.file))
+        found.append(Division("file", None, record.file))
     if record.switches(teaches).any():
-        found.append(Part("feedback", None, ~teaches))
+        found.append(Division("feedback", None, ~teaches))
     kinds = ["session", "file", "phase", "feedback", "block", "repeat"]
     return sorted(found, key=lambda part: kinds.index(part.kind))
 
 
-def _part(name: str, codes: Codes, levels: tuple[str, ...], teaches: Mask) -> Part:
+def _part(name: str, codes: Codes, levels: tuple[str, ...], teaches: Mask) -> Division:
     if numbered(levels):
         kinds = {"session": names.SESSION, "block": names.BLOCK, "repeat": names.REPEAT}
         for kind, pattern in kinds.items():
             if names.is_a(pattern, name):
-                return Part(kind, name, codes, certain=bool((codes >= 0).all()))
+                return Division(kind, name, codes, certain=bool((codes >= 0).all()))
         if names.words(name) in ("phase", "fase", "part", "stage") and codes.min() >= 0:
-            return Part("phase", name, codes)
+            return Division("phase", name, codes)
     return phase(name, codes, levels, teaches)
 
 
-def needed(record: Record, counter: Counter, every: list[Part]) -> list[Part] | None:
+def needed(record: Record, counter: Counter, every: list[Division]) -> list[Division] | None:
     """The fewest parts within which no trial number occurs twice, or None if all are too few."""
 
-    def suffice(some: list[Part]) -> bool:
+    def suffice(some: list[Division]) -> bool:
         return record.distinct(counter.number, *(part.rank for part in some)) == len(record)
 
     if suffice([]):
@@ -170,7 +170,7 @@ def needed(record: Record, counter: Counter, every: list[Part]) -> list[Part] | 
     return kept
 
 
-def check_not_doubled(record: Record, counter: Counter, every: list[Part]) -> None:
+def check_not_doubled(record: Record, counter: Counter, every: list[Division]) -> None:
     """Two files with the same trials of one person are likely to be of two people."""
     if not any(part.kind == "file" for part in every):
         return

@@ -8,7 +8,7 @@ import pandas as pd
 
 from cuefit.data import values
 from cuefit.data.history import counters, names, sorting
-from cuefit.data.history.counters import Counter, Part
+from cuefit.data.history.counters import Counter, Division
 from cuefit.data.history.record import Record, file_column, numbered
 from cuefit.data.values import Codes, Mask
 from cuefit.errors import InputError
@@ -95,7 +95,7 @@ def _follow_or_not(column: str) -> str:
     )
 
 
-def _by_counter(record: Record, counter: Counter, parts: list[Part]) -> Order:
+def _by_counter(record: Record, counter: Counter, parts: list[Division]) -> Order:
     needed = counters.needed(record, counter, parts)
     if needed == []:
         alone = None if counter.loop.rank.any() else counter.column
@@ -129,7 +129,7 @@ def _by_counter(record: Record, counter: Counter, parts: list[Part]) -> Order:
     return Order(record.rows[positions], doubt)
 
 
-def _by_parts(record: Record, parts: list[Part]) -> Order:
+def _by_parts(record: Record, parts: list[Division]) -> Order:
     """Keep the rows of each session or block as they are, and put these in order."""
     for part in parts:
         counts = part.kind in ("session", "block") and part.certain

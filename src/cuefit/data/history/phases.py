@@ -22,7 +22,7 @@ _DATE = re.compile(r"\d+[-/.]\w+[-/.]\d+.*|\d+:\d\d.*")
 
 
 @dataclass(frozen=True)
-class Sign:
+class Hint:
     """What suggests phases, and the option that would keep the likely test out of memory."""
 
     cause: str
@@ -61,14 +61,14 @@ def named_phases(table: InputTable) -> dict[str, tuple[list[str], list[str]]]:
     return found
 
 
-def called_a_test(taught: Record, everything: InputTable) -> Sign | None:
+def called_a_test(taught: Record, everything: InputTable) -> Hint | None:
     """A row that a column calls a test, even if --where has removed the training."""
     for name, (training, testing) in named_phases(everything).items():
         cells = taught.table[name].iloc[taught.rows]
         if (tests := values.among(cells, testing)).any():
             cell = values.clean(cells.iloc[tests.argmax()])
             cause = f"{taught.place(tests.argmax())}, column {name!r}: {cell!r} marks a test row"
-            return Sign(cause, _option(name, training))
+            return Hint(cause, _option(name, training))
     return None
 
 
@@ -80,7 +80,7 @@ def ends_without_feedback(record: Record, answered: Mask) -> bool:
     return bool((tail >= np.maximum(rows / 10, 8)).sum() > record.people / 2)
 
 
-def in_columns(taught: Record, outcome: Codes, ordered: bool) -> Sign | None:
+def in_columns(taught: Record, outcome: Codes, ordered: bool) -> Hint | None:
     """A column, or the files, that divide the rows with feedback into phases.
 
     Parameters
@@ -94,7 +94,7 @@ def in_columns(taught: Record, outcome: Codes, ordered: bool) -> Sign | None:
 
     Returns
     -------
-    Sign or None
+    Hint or None
     """
     spare = {name: found for name in taught.spare_columns if (found := taught.levels(name))}
     counting = {name for name, each in spare.items() if _counts(taught, name, each, spare)}
@@ -155,7 +155,7 @@ def _scores(taught: Record, codes: Codes, outcome: Codes) -> bool:
 
 def _in_column(
     taught: Record, name: str, codes: Codes, levels: tuple[str, ...], ordered: bool
-) -> Sign | None:
+) -> Hint | None:
     switches = taught.switches(codes)
     if not switches.any():
         return None
@@ -170,10 +170,10 @@ def _in_column(
         first = levels[0] if names.TESTING.search(names.words(name)) else levels[1]
     place, option = f"{taught.place(at)}: column {name!r}", _option(name, [first])
     if flag or (ordered and _phased(taught, codes)):
-        return Sign(f"{place} switches from {before!r} to {after!r}, as at a new phase", option)
+        return Hint(f"{place} switches from {before!r} to {after!r}, as at a new phase", option)
     if len(levels) <= 3 and (level := _with_own_stimuli(taught, codes)) is not None:
         cause = f"{place} has some stimuli under {levels[level]!r} alone, as a test has"
-        return Sign(cause, _option(name, [levels[level]], "!="))
+        return Hint(cause, _option(name, [levels[level]], "!="))
     return None
 
 
@@ -201,7 +201,7 @@ def _with_own_stimuli(taught: Record, codes: Codes) -> int | None:
     return None
 
 
-def _filled_in_part(taught: Record, name: str) -> Sign | None:
+def _filled_in_part(taught: Record, name: str) -> Hint | None:
     blank = values.among(taught.table[name].iloc[taught.rows], [""])
     switches = taught.switches(blank)
     if not _phased(taught, blank):
@@ -209,10 +209,10 @@ def _filled_in_part(taught: Record, name: str) -> Sign | None:
     at = switches.argmax()
     verb, relation = ("stops", "!=") if blank[at] else ("starts", "=")
     cause = f"{taught.place(at)}: column {name!r} {verb} being filled, as at a new phase"
-    return Sign(cause, _option(name, ["NA"], relation))
+    return Hint(cause, _option(name, ["NA"], relation))
 
 
-def _restarted(taught: Record, name: str, parts: list[Codes]) -> Sign | None:
+def _restarted(taught: Record, name: str, parts: list[Codes]) -> Hint | None:
     """A trial counter that starts again in runs of unequal length, with no new block or file."""
     number = taught.numbers(name)
     falls = taught.steps(number) < 0
@@ -225,10 +225,10 @@ def _restarted(taught: Record, name: str, parts: list[Codes]) -> Sign | None:
     lengths = pd.Series(np.bincount(run)[run]).groupby(taught.person)
     if (lengths.min() < 0.75 * lengths.max()).mean() <= 0.5:
         return None
-    return Sign(f"{taught.place(again.argmax())}: column {name!r} starts again, as at a new phase")
+    return Hint(f"{taught.place(again.argmax())}: column {name!r} starts again, as at a new phase")
 
 
-def _in_files(taught: Record, counting: list[Codes]) -> Sign | None:
+def _in_files(taught: Record, counting: list[Codes]) -> Hint | None:
     """Files of one person that neither their numbers nor a column mark as sessions."""
     switches = taught.switches(taught.file)
     tests = np.array([bool(names.TESTING.search(file)) for file in taught.table.files])
@@ -242,11 +242,11 @@ def _in_files(taught: Record, counting: list[Codes]) -> Sign | None:
             option, parts = file_column(taught.files_of(at), taught.reading)
             first = next(filter(names.TRAINING.search, parts), parts[0])
             cause = f"{pair[0]} and {pair[1]} may be two phases of one participant"
-            return Sign(cause, f"{option} {_option('part', [first])}")
+            return Hint(cause, f"{option} {_option('part', [first])}")
     return None
 
 
-def new_stimuli(taught: Record, directions: tuple[int, ...] = (1, -1)) -> Sign | None:
+def new_stimuli(taught: Record, directions: tuple[int, ...] = (1, -1)) -> Hint | None:
     """Stimuli that arrive only after the others have been repeated, or leave before that."""
     people = taught.some_people(_PEOPLE_EXAMINED)
     events = {1: "new stimuli begin after", -1: "some stimuli end for good before"}
@@ -257,7 +257,7 @@ def new_stimuli(taught: Record, directions: tuple[int, ...] = (1, -1)) -> Sign |
         if np.mean(surprise > _SURPRISE) >= 1 / 3:
             at = spans[surprise.argmax()][found[surprise.argmax()][1]]
             event = f"{events[direction]} the others are repeated"
-            return Sign(f"{taught.place(at)}: {event}, as in a test")
+            return Hint(f"{taught.place(at)}: {event}, as in a test")
     return None
 
 
@@ -282,7 +282,7 @@ def _late_arrival(items: Codes) -> tuple[float, int]:
     return best
 
 
-def picked_and_new(record: Record, picked: Mask, trains: Mask, how: str) -> Sign | None:
+def picked_and_new(record: Record, picked: Mask, trains: Mask, how: str) -> Hint | None:
     """Rows that an option picks after the others, with stimuli that the others lack.
 
     Parameters
@@ -296,7 +296,7 @@ def picked_and_new(record: Record, picked: Mask, trains: Mask, how: str) -> Sign
 
     Returns
     -------
-    Sign or None
+    Hint or None
     """
     item = record.cells(record.item)
     later = pd.Series(~picked).groupby(record.person).cummax().to_numpy()
@@ -304,4 +304,4 @@ def picked_and_new(record: Record, picked: Mask, trains: Mask, how: str) -> Sign
     if not novel.any():
         return None
     place = f"{record.place(novel.argmax())}, column {record.reading.feedback!r}"
-    return Sign(f"{place}: {how} picks a late part with stimuli that occur nowhere else")
+    return Hint(f"{place}: {how} picks a late part with stimuli that occur nowhere else")

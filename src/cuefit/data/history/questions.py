@@ -9,7 +9,7 @@ import pandas as pd
 from cuefit.data import values
 from cuefit.data.history import conflicts, names, order, phases
 from cuefit.data.history.order import Order
-from cuefit.data.history.phases import Sign
+from cuefit.data.history.phases import Hint
 from cuefit.data.history.record import Record
 from cuefit.data.reading import Reading
 from cuefit.data.selectors import column_of
@@ -91,7 +91,7 @@ def ask(study: Study, trials: InputTable, history: History, source_rows: Codes) 
     feedback = study.feedback[taught.rows]
     outcome = values.combinations([study.response[taught.rows], feedback])[0]
 
-    found: dict[str, Sign | str | None] = {}
+    found: dict[str, Hint | str | None] = {}
     if not reading.memory_by:
         found["memory_by"] = conflicts.question(taught, study, outcome)
     if not reading.train:
@@ -109,7 +109,7 @@ def ask(study: Study, trials: InputTable, history: History, source_rows: Codes) 
 
 def _phases(
     study: Study, history: History, record: Record, taught: Record, outcome: Codes
-) -> Sign | None:
+) -> Hint | None:
     reading, rows = study.reading, record.rows
     if sign := phases.called_a_test(taught, history.record.table):
         return sign
@@ -128,7 +128,7 @@ def _phases(
     return sign
 
 
-def _training_removed(history: History) -> Sign | None:
+def _training_removed(history: History) -> Hint | None:
     """The sign that --where keeps a test, and drops the training before it."""
     record = history.record.take(history.answered[history.record.rows])
     kept = history.turn[record.rows] >= 0
@@ -151,7 +151,7 @@ def _training_removed(history: History) -> Sign | None:
         old_and_new = some_old and phases.new_stimuli(both, directions=(1,))
         if names.is_a(names.STAGE, name) or old_and_new:
             cause = f"{record.place(kept.argmax())}: --where keeps a late phase that may be a test"
-            return Sign(cause, "--train COLUMN=VALUE with --fit-on in place of --where")
+            return Hint(cause, "--train COLUMN=VALUE with --fit-on in place of --where")
     return None
 
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -23,7 +23,9 @@ from cuefit.experiments.items import read_items
 from cuefit.experiments.procedure import DEFAULTS
 from cuefit.folder import new_folder
 from cuefit.inference.recovery import Recovery
+from cuefit.keywords import DesignOptions
 from cuefit.models.model import Model
+from cuefit.options import takes
 from cuefit.tables import write_csv
 
 STEPS = {"contrasts": 200, "discriminability": 60}
@@ -69,12 +71,13 @@ class ChosenDesign:
             (folder / "design.toml").write_bytes(tomli_w.dumps(record).encode())
 
 
+@takes(Request)
 def design(
     items: Any = None,
     *,
     own: Sequence[Model] = (),
     progress: Progress | None = None,
-    **options: Any,
+    **options: Unpack[DesignOptions],
 ) -> ChosenDesign:
     """Choose training and test items from a table of candidates or a built-in `environment`.
 

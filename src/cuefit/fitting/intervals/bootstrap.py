@@ -23,7 +23,7 @@ from cuefit.models.parameters import Array
 from cuefit.problems.problem import Answers, Problem
 
 
-class _Task(NamedTuple):
+class _Refits(NamedTuple):
     position: int
     problem: Problem
     solution: Solution
@@ -44,7 +44,9 @@ def bootstrap(
         if problem and solution and solution.n_parameters and "no finite fit" not in solution.flags:
             seed, position = crc32(names[group].encode()), candidates.index(candidate)
             for numbers in chunks([problem] * count):
-                tasks.append(_Task(position, problem, solution._replace(outputs={}), seed, numbers))
+                tasks.append(
+                    _Refits(position, problem, solution._replace(outputs={}), seed, numbers)
+                )
                 owners.append(i)
     refits: dict[int, list[Array | None]] = defaultdict(list)
     sizes = [len(task.numbers) for task in tasks]
@@ -53,7 +55,7 @@ def bootstrap(
     return [_with_intervals(fit, refits[i]) for i, fit in enumerate(fits)]
 
 
-def _refit(candidates: Sequence[Candidate], task: _Task) -> list[Array | None]:
+def _refit(candidates: Sequence[Candidate], task: _Refits) -> list[Array | None]:
     """Each refit's values, derived ones included, and whether each is open. None if it failed."""
     candidate, problem = candidates[task.position], task.problem
     if not candidate.response.censors:  # the late trials were never fitted

@@ -25,6 +25,14 @@ def option(
 class Options:
     """Takes generous input, such as "x,y" for ["x", "y"], and holds strict types."""
 
+    def __init_subclass__(cls) -> None:
+        """List the options in the docstring, for `help`."""
+        known = {each.name: each for each in fields(cls)}  # those inherited
+        known |= {name: each for name, each in vars(cls).items() if isinstance(each, Field)}
+        cls.__doc__ = inspect.cleandoc(cls.__doc__ or "")
+        if "\nParameters\n" not in cls.__doc__:
+            cls.__doc__ += _section("Parameters", known)
+
     def __post_init__(self) -> None:
         for each in fields(self):
             given = getattr(self, each.name)
@@ -75,17 +83,20 @@ def takes(*kinds: type[Options], without: str = "") -> Callable[[Function], Func
         own += [inspect.Parameter(f.name, keyword, default=f.metadata["default"]) for f in options]
         vars(function).update(takes=options, __signature__=signature.replace(parameters=own))
         text, examples, rest = (inspect.getdoc(function) or "").partition("\n\nExamples\n")
-        section = ["\n\nOther Parameters", "----------------", *map(_described, options)]
-        function.__doc__ = text + "\n".join(section) + examples + rest
+        section = _section("Other Parameters", {each.name: each for each in options})
+        function.__doc__ = text + section + examples + rest
         return function
 
     return spell_out
 
 
-def _described(option: Field) -> str:
-    help = option.metadata["help"] or "from Python and analysis files only"
-    lines = textwrap.fill(help, initial_indent="    ", subsequent_indent="    ", width=88)
-    return f"{option.name} : {option.metadata['metavar'] or 'bool'}\n{lines}"
+def _section(title: str, options: Mapping[str, Field]) -> str:
+    lines = ["", "", title, "-" * len(title)]
+    for name, each in options.items():
+        help = each.metadata["help"] or "from Python and analysis files only"
+        lines.append(f"{name} : {each.metadata['metavar'] or 'bool'}")
+        lines += textwrap.wrap(help, 88, initial_indent="    ", subsequent_indent="    ")
+    return "\n".join(lines)
 
 
 def _empty(value: Any) -> bool:

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from cuefit.execution.runtime import numerics
-from cuefit.models.first_passage import ResidualTime, log_paths, passage
+from cuefit.models.first_passage import LognormalTime, log_paths, passage
 from cuefit.models.walk import Walk
 
 SIZE = 300
@@ -146,7 +146,7 @@ def test_agrees_with_walks_taken_a_step_at_a_time(name):
     while (going := (counter < a) & (counter > -b)).any():
         counter[going] += np.where(rng.random(going.sum()) < 1 / (1 + np.exp(-drift)), 1, -1)
         steps += going
-    rt = steps * step_time + ResidualTime.of(np.float64(mean), sd).draw(n, rng)
+    rt = steps * step_time + LognormalTime.of(np.float64(mean), sd).draw(n, rng)
     edges = np.quantile(rt, np.linspace(0, 1, 21)) * np.r_[0, np.ones(19), 1e3]
     seen = [np.histogram(rt[(counter < 0) == choice], edges)[0] for choice in (0, 1)]
     due = [np.diff(at(WALKS[name], edges, choice, True)[0][:21]) * n for choice in (0, 1)]

@@ -98,6 +98,7 @@ def _trials(model: Model, seed: int) -> pd.DataFrame:
 
 def _simulator(model: Model | str, trials: pd.DataFrame, memory: str | None) -> Simulator:
     settled: dict[str, Any] = {
+        "memory": memory,
         "train": "all",
         "trial_order": "rows",
         "memory_by": "none",

@@ -11,6 +11,7 @@ from cuefit.errors import InputError, unknown
 from cuefit.responses.response import ONE_RESPONSE
 
 TIE = 1e-6
+ONE_TRIAL = "rests on one trial"
 NO_VERDICT = {ONE_RESPONSE, TOO_FEW}
 """A winner with one of these flags says nothing of the participant's strategy."""
 

@@ -80,11 +80,33 @@ class Fits:
         return comparison.usable(self.table, self.about.criterion)
 
     def compare(self, by: str | None = None) -> pd.DataFrame:
-        """Each fit's score, its distance from the participant's best, and AIC and BIC weights."""
+        """Each fit's score, its distance from the participant's best, and AIC and BIC weights.
+
+        Parameters
+        ----------
+        by : str, optional
+            A score such as "aic" or "cv_rmsd". By default it is `criterion`.
+
+        Returns
+        -------
+        pandas.DataFrame
+            One row for each row of `table`.
+        """
         return comparison.compare(self.table, self.about.keys, by or self.criterion)
 
     def best_by(self, criterion: str | None) -> pd.DataFrame:
-        """As `best`, by another criterion, such as "aic"."""
+        """Each participant's best model by another criterion.
+
+        Parameters
+        ----------
+        criterion : str
+            A score such as "aic" or "cv_rmsd".
+
+        Returns
+        -------
+        pandas.DataFrame
+            With the columns of `best`.
+        """
         about = self.about
         return comparison.best(
             self.compare(criterion), about.keys, about.strategies, self.table["flags"]
@@ -118,11 +140,35 @@ class Fits:
         return summary.sort_values(["best", self.criterion], ascending=ascending)
 
     def trials(self, model: str) -> pd.DataFrame:
-        """The study's trials, each with this model's prediction."""
+        """Predict each of the study's trials from its participant's estimates.
+
+        Parameters
+        ----------
+        model : str
+            One of `models`.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The trials, with `estimate`, or with `p_<label>` and perhaps `mean_rt`.
+        """
         return forward.predict_trials(self.plan, self.parameters, model)
 
     def predict(self, model: str, stimuli: Any) -> pd.DataFrame:
-        """Each participant's predictions for other stimuli: a table with the features' columns."""
+        """Predict other stimuli from each participant's estimates, once training has ended.
+
+        Parameters
+        ----------
+        model : str
+            One of `models`.
+        stimuli : data frame or path
+            A row for each stimulus, with the features' columns.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each participant and stimulus.
+        """
         return forward.predict_stimuli(self.plan, self.parameters, model, stimuli)
 
     @property

@@ -12,13 +12,13 @@ import pandas as pd
 from cuefit.data.study import Study
 from cuefit.execution.workers import Workers
 from cuefit.fitting import comparison
+from cuefit.fitting.comparison import ONE_TRIAL
 from cuefit.fitting.plan import Plan
 from cuefit.fitting.solving import Fit, solved
 from cuefit.fitting.tabulate import fits_table
 from cuefit.models.parameters import Array
 from cuefit.problems.problem import Problem
 
-ONE_TRIAL = "rests on one trial"
 SURPRISE = 1.0
 """A trial is an outlier if a model finds it less likely than its typical trial by a factor of
 the number of trials, and by this much more in log likelihood."""

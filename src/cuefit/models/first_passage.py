@@ -26,14 +26,14 @@ MOST_TERMS = 4096
 _FIRST_TERMS, _CHUNK = 32, 8
 
 
-class ResidualTime(NamedTuple):
+class LognormalTime(NamedTuple):
     """A time whose logarithm has the mean `mu` and the standard deviation `sigma`."""
 
     mu: Array
     sigma: Array
 
     @classmethod
-    def of(cls, mean: Array, sd: Array) -> "ResidualTime":
+    def of(cls, mean: Array, sd: Array) -> "LognormalTime":
         xp = namespace(mean)
         variance = xp.log1p((sd / mean) ** 2)
         return cls(xp.log(mean) - variance / 2, xp.sqrt(variance))
@@ -114,7 +114,7 @@ def passage(
     whole, up = walk.whole_criteria
     first = choice == 0
     log_a, log_b = (per_trial(jax.nn.log_sigmoid(sign * walk.drift)) for sign in (1, -1))
-    residual = ResidualTime.of(jnp.asarray(walk.residual_time, float), residual_sd)
+    residual = LognormalTime.of(jnp.asarray(walk.residual_time, float), residual_sd)
     step_time, mu, sigma = map(per_trial, (walk.step_time, *residual))
     smooth = _Smooth(log_a + log_b + log(4), step_time, mu, sigma, up[1 - choice])
     sums, errors = _sum_over_steps(cumulative, smooth, whole, first, rt)

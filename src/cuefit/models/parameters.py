@@ -135,7 +135,14 @@ class Similarity:
     """The similarity `s` in [0, 1] of a mismatch of one unit.
 
     The model also gets `log_<name>`, which stays exact where `s` underflows and finite at
-    `s = 0`. `unit` is the size of a typical mismatch.
+    `s = 0`.
+
+    Parameters
+    ----------
+    unit : callable
+        The size of a typical mismatch, written like the `unit` of a `Range`.
+    per : {"feature", "label"}, optional
+        One value for each of these, in place of a single one.
     """
 
     unit: Hook
@@ -169,9 +176,16 @@ class Similarity:
 
 @dataclass(frozen=True, kw_only=True)
 class Shares:
-    """Numbers that are at least 0 and sum to 1. `unit` gives their natural proportions.
+    """Numbers that are at least 0 and sum to 1, such as attention weights.
 
-    Set `log` for shares that act through their ratios, as response biases do.
+    Parameters
+    ----------
+    per : {"feature", "label"}
+        What each share belongs to.
+    unit : callable, optional
+        Their natural proportions, written like the `unit` of a `Range`.
+    log : bool
+        Whether they act through their ratios, as response biases do.
     """
 
     per: Per
@@ -202,7 +216,15 @@ class Shares:
 
 @dataclass(frozen=True, kw_only=True)
 class Direction:
-    """A vector of length 1. The columns of `basis` are directions of natural size."""
+    """A vector of length 1, such as the normal of a linear bound.
+
+    Parameters
+    ----------
+    per : "feature" or callable
+        What each entry belongs to. A function makes the entries' names from the features'.
+    basis : callable
+        A matrix whose columns are directions of natural size, written like a `Range`'s `unit`.
+    """
 
     per: Per
     basis: Hook
@@ -225,7 +247,13 @@ class Direction:
 
 @dataclass(frozen=True, kw_only=True)
 class Sign:
-    """+1 or -1, such as the side of a cutoff. Starts try both; it counts as no parameter."""
+    """+1 or -1, such as the side of a cutoff. Starts try both; it counts as no parameter.
+
+    Parameters
+    ----------
+    per : {"feature", "label"}, optional
+        One sign for each of these, in place of a single one.
+    """
 
     per: Per = None
     low: ClassVar[float] = -1.0

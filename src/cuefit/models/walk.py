@@ -28,21 +28,41 @@ WALK: dict[str, Parameter] = {
 class Walk(NamedTuple):
     """A counter steps from 0 until it reaches `criterion_a` or `-criterion_b`.
 
-    `drift` is each probe's `log(p / q)`, where p is the probability of a step towards the first
-    label. The textbook formulas are 0/0 at p = .5 and overflow far from it, so they are written
-    here in terms of two functions that are smooth everywhere.
+    The textbook formulas are 0/0 at p = .5 and overflow far from it, so they are written here in
+    terms of two functions that are smooth everywhere.
+
+    Attributes
+    ----------
+    drift : array of shape (probes,)
+        `log(p / q)`, where p is the probability of a step towards the first label.
+    criterion_a, criterion_b : float
+        How far the counter must go for the first label, and for the second.
+    step_time : float, or array of shape (probes,)
+        In milliseconds.
+    residual_time : float
+        The mean time of everything but the walk, in milliseconds.
     """
 
     drift: Array
     criterion_a: Array
     criterion_b: Array
     step_time: Array
-    """In ms; one value, or one per probe."""
     residual_time: Array
 
     @classmethod
     def of(cls, drift: Array, p: Values) -> "Walk":
-        """The walk with this drift and the parameters declared in `WALK`."""
+        """The walk with this drift and the parameters declared in `WALK`.
+
+        Parameters
+        ----------
+        drift : array of shape (probes,)
+        p : dict
+            The model's parameters.
+
+        Returns
+        -------
+        Walk
+        """
         return cls(drift, *(p[name] for name in WALK))
 
     @property

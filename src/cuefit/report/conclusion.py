@@ -5,8 +5,8 @@ from collections import Counter
 import numpy as np
 
 from cuefit.fitting import comparison
+from cuefit.fitting.comparison import ONE_TRIAL
 from cuefit.fitting.fits import Fits
-from cuefit.fitting.influence import ONE_TRIAL
 from cuefit.models.parameters import Array
 from cuefit.report.evidence import GRADES, NO_VERDICT, TIE, Evidence, evidence, once
 from cuefit.report.flags import doubtful

@@ -9,7 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from cuefit.models.choice import safe_log
-from cuefit.models.first_passage import ResidualTime, passage
+from cuefit.models.first_passage import LognormalTime, passage
 from cuefit.models.inputs import Inputs
 from cuefit.models.model import Model, Nested, Predict
 from cuefit.models.parameters import Array, Parameter, Range, Values, namespace
@@ -19,7 +19,7 @@ from cuefit.responses.choices import lapse
 from cuefit.responses.sums import Arrays, Terms, by_condition, summed_scores, sums
 from cuefit.responses.timed import TimedChoices, walked
 
-LAPSE_TIME = ResidualTime(log(1000), 1.0)
+LAPSE_TIME = LognormalTime(log(1000), 1.0)
 """A lapse is a guess at any time: 95% take 0.14 to 7.1 s. It is the same for every model and
 data set, so a stray RT pulls on no parameter but the share of lapses."""
 

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 import jax.numpy as jnp
 import numpy as np
 
-from cuefit.models.first_passage import ResidualTime
+from cuefit.models.first_passage import LognormalTime
 from cuefit.models.model import Timed
 from cuefit.models.parameters import Array, Values
 from cuefit.models.walk import Walk
@@ -42,7 +42,7 @@ class TimedChoices(Choices):
             n_labels = 2
         else:
             choice, mean = drawn_labels(prediction.log_p[probe], rng), prediction.mean_rt[probe]
-            rt = ResidualTime.of(mean, RT_VARIATION * mean).draw(len(probe), rng)
+            rt = LognormalTime.of(mean, RT_VARIATION * mean).draw(len(probe), rng)
             n_labels = prediction.log_p.shape[-1]
         if self.lapses:
             lapse(choice, n_labels, p["lapse"], rng)
@@ -67,5 +67,5 @@ def walked(
     """A choice and an RT for each entry of `probe`: the steps, and a lognormal residual."""
     choice, stepping = walk.run(probe, rng)
     mean = np.broadcast_to(walk.residual_time, walk.drift.shape)[probe]
-    residual = ResidualTime.of(mean, RT_VARIATION * mean if residual_sd is None else residual_sd)
+    residual = LognormalTime.of(mean, RT_VARIATION * mean if residual_sd is None else residual_sd)
     return choice, stepping + residual.draw(len(probe), rng)

@@ -36,7 +36,7 @@ def plan_of(
 ) -> Plan:
     """The request's models, made ready for trials of these items."""
     settings = {name: getattr(request, name) for name in ModelSettings.names()}
-    reading |= {
+    given: dict[str, Any] = reading | {
         "train": "set=training",
         "memory_by": "none",
         "trial_order": "rows",
@@ -45,7 +45,7 @@ def plan_of(
     }
     names = ",".join(request.models)
     plan = make_plan(
-        trials, names, own, features=items.features, seed=request.seed, **reading, **settings
+        trials, names, own, features=items.features, seed=request.seed, **given, **settings
     )
     return answerable(plan)
 

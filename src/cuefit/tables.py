@@ -16,7 +16,15 @@ def _quoted(cell: Any) -> Any:
 
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:
-    """Text that could be taken for a formula gains a leading apostrophe."""
+    """Write a table that is safe to open in a spreadsheet.
+
+    Parameters
+    ----------
+    table : pandas.DataFrame
+        Text in it that could be taken for a formula gains a leading apostrophe.
+    path : path
+        The file to write.
+    """
     safe = table.rename(columns=_quoted)
     for name in safe.columns[[kind.kind == "O" for kind in safe.dtypes]]:
         risky = {

@@ -12,9 +12,19 @@ TIMEOUT = 15
 
 @contextmanager
 def cluster(address: str) -> Iterator[Executor]:
-    """Connect to a running scheduler, such as "tcp://10.0.0.1:8786", which stays up afterwards.
+    """Connect to a running Dask scheduler, which stays up afterwards.
 
     Tasks of a worker that dies go to the others.
+
+    Parameters
+    ----------
+    address : str
+        The scheduler's, such as "tcp://10.0.0.1:8786".
+
+    Returns
+    -------
+    context manager
+        It gives the `executor` for `fit`, `run` or `inference.recover`.
     """
     try:
         import dask

@@ -10,7 +10,17 @@ from cuefit.models.model import Model
 
 
 def load_models(path: str | PathLike[str]) -> list[Model]:
-    """The models that a Python file defines."""
+    """Run a Python file, and collect the models that it defines.
+
+    Parameters
+    ----------
+    path : path
+        A file that you trust, since its code is run.
+
+    Returns
+    -------
+    list of Model
+    """
     file, module = fspath(path), ModuleType("cuefit_own_models")
     module.__file__ = file
     try:

@@ -72,6 +72,7 @@ def test_little_from_the_command_line(shared, command):
         "--participant id --where condition=1 --where task=5..6 --where practice=0 --stimuli",
         folder / "mds_Saturation - Constrained.dat",
         "--stimulus item --features d1,d2 --response resp --feedback cat --rt rt --trim-sd 3",
+        "--train all",
         "--models exemplar-rw,prototype-rw,bound-distance --no-report",
     )
     assert status == 0

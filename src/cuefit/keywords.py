@@ -134,6 +134,8 @@ class DesignOptions(TypedDict, total=False):
     """each cue's direction, as --directions=-,+ (default: its correlation with the criterion)"""
     bins: int | None
     """categories of mapping (default: 7), or prototypes of estimates (3)"""
+    prototypes: Literal["centroid", "modal"] | None
+    """a category's mean, or its commonest values (default: modal if all features are binary)"""
     memory: Literal["all", "past", "recency"] | None
     """remember earlier trials (default, where there is an order), all training, or with decay"""
     errors: Literal["normal", "lognormal", "truncated"] | None
@@ -298,6 +300,8 @@ class FitOptions(ReadOptions, total=False):
     """each cue's direction, as --directions=-,+ (default: its correlation with the criterion)"""
     bins: int | None
     """categories of mapping (default: 7), or prototypes of estimates (3)"""
+    prototypes: Literal["centroid", "modal"] | None
+    """a category's mean, or its commonest values (default: modal if all features are binary)"""
     memory: Literal["all", "past", "recency"] | None
     """remember earlier trials (default, where there is an order), all training, or with decay"""
     errors: Literal["normal", "lognormal", "truncated"] | None

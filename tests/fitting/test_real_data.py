@@ -33,6 +33,17 @@ def test_nosofsky_1989(shared, condition, refit):
     assert list(toy.estimates(fits)[["c", "w_angle", "bias_0"]]) == approx(refit, abs=0.001)
 
 
+def test_nosofsky_1988_needs_one_fit_with_a_memory_for_each_condition(shared):
+    path = shared / "real" / "nosofsky-1988" / "counts.csv"
+    options = {"features": "x1,x2", "feedback": "cat", "response": "resp", "count": "n"}
+    fits = cuefit.fit(path, "gcm", memory_by="cond", fix="gamma=1", **options)
+    estimates = toy.estimates(fits)[["c", "w_x1", "bias_1"]]
+    assert list(estimates) == approx([0.9296, 0.6695, 0.6302], abs=1e-4)
+    assert fits.table["log_likelihood"][0] == approx(-17152.416, abs=1e-3)
+    seventh = fits.trials("gcm").query("stim == 7 and phase == 'test'").groupby("cond")["p_2"]
+    assert list(seventh.first()) == approx([0.799, 0.823, 0.929], abs=1e-3)
+
+
 def test_seitz_from_the_command_line(shared, command):
     path = shared / "real" / "seitz-exp1" / "experiment1-behavioral.csv"
     status, printed = command("fit", path, SEITZ, "--task estimation")

@@ -25,7 +25,7 @@ def test_a_name_carries_features_and_variants():
         ("gcm+lapses", "Did you mean 'lapse'"),
         ("gcm+retrieval", "no variant 'retrieval'"),
         ("regression+past", r"no variant \+past"),
-        ("exemplar+lapse", r"no variant \+lapse"),
+        ("guessing+lapse", r"no variant \+lapse"),
         ("alcove+recency", r"no variant \+recency"),
         ("mapping[a,A]", "names a feature twice"),
     ],

@@ -2,6 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
+
+import numpy as np
 
 from cuefit.data.study import Study
 from cuefit.engine.settings import Constraints
@@ -15,14 +18,14 @@ SLIPS = 0.005
 slip of the finger would refute a sharp rule."""
 
 
-def named(settings: Settings, own: Sequence[Model], task: str | None = None) -> list[Model]:
-    return [_find(name, settings, own, task) for name in settings.models]
+def named(settings: Settings, own: Sequence[Model], **defaults: Any) -> list[Model]:
+    return [_find(name, settings, own, **defaults) for name in settings.models]
 
 
 def required_task(settings: Settings, own: Sequence[Model], task: str | None) -> str | None:
     """That of the data, as far as the models and --task settle it."""
     models = [
-        m for m in named(settings, own, task) if not catalogue.takes_either_task(m.parts, own)
+        m for m in named(settings, own, task=task) if not catalogue.takes_either_task(m.parts, own)
     ]
     by_task = {model.task: model.name for model in models}
     if len(by_task) > 1:
@@ -37,18 +40,30 @@ def required_task(settings: Settings, own: Sequence[Model], task: str | None) ->
     return models[0].data_task if models else task
 
 
-def _find(text: str, settings: Settings, own: Sequence[Model], task: str | None = None) -> Model:
+def _find(text: str, settings: Settings, own: Sequence[Model], **defaults: Any) -> Model:
     name = catalogue.spelt(text, own)
-    return catalogue.made(name, own, settings.for_model(name).given() | {"task": task})
+    return catalogue.made(name, own, defaults | settings.for_model(name).given())
+
+
+def _suiting(study: Study) -> dict[str, Any]:
+    """The models' options whose defaults depend on the data.
+
+    On binary features, a centroid differs from the modal prototype only as other weights would.
+    """
+    trained = study.exemplars.stimuli if study.exemplars else study.stimuli[study.trains]
+    binary = all(len(np.unique(feature)) <= 2 for feature in trained.T)
+    return {"task": study.task, "prototypes": "modal" if binary else "centroid"}
 
 
 def chosen(
     study: Study, settings: Settings, own: Sequence[Model]
 ) -> tuple[list[Model], Settings, list[str]]:
     """The run's models; the settings with those filled in; and notes on the standard set."""
-    models, notes = named(settings, own, study.task), []
+    defaults, notes = _suiting(study), []
+    models = named(settings, own, **defaults)
     if not models:
-        for model in (_find(name, settings, ()) for name in catalogue.STANDARD[study.task].split()):
+        for name in catalogue.STANDARD[study.task].split():
+            model = _find(name, settings, (), **defaults)
             if reason := _not_standard(study, model):
                 notes.append(f"{model.name} was left out of the standard set: {reason}.")
             else:

@@ -70,6 +70,11 @@ class ModelSettings(Constraints):
     bins: int | None = option(
         whole(2), "N", "categories of mapping (default: 7), or prototypes of estimates (3)"
     )
+    prototypes: str | None = option(
+        one_of("centroid", "modal"),
+        "centroid|modal",
+        "a category's mean, or its commonest values (default: modal if all features are binary)",
+    )
     memory: str | None = option(
         one_of("all", "past", "recency"),
         "all|past|recency",

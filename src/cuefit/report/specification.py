@@ -15,6 +15,7 @@ from cuefit.report.wording import paragraph
 _WORDS = {
     "metric": "{} distance",
     "kernel": "{} similarity",
+    "prototypes": "{} prototypes",
     "bins": "{} bins",
     "directions": "cue directions {}",
 }

@@ -24,9 +24,9 @@ from cuefit.models.names import Name
 NOTE = (
     "This analysis file has format 1, so the defaults of that format were kept: memory holds later "
     "trials too unless it is set, each level of --by has a memory of its own, trials are in the "
-    "order of the rows, features keep their units except in ALCOVE and SUSTAIN, and the standard "
-    "sets have no constant model and no lapses. The present defaults are safer. To use them, "
-    "change the file's first line to `format = 2` and fit again."
+    "order of the rows, features keep their units except in ALCOVE and SUSTAIN, prototypes are "
+    "centroids, and the standard sets have no constant model and no lapses. The present defaults "
+    "are safer. To use them, change the file's first line to `format = 2` and fit again."
 )
 _STANDARD = (
     "mapping exemplar exemplar-simple regression unit-weight mean gcm prototype bound-1d "
@@ -117,6 +117,8 @@ def settings_of(settings: Settings, own: Sequence[Model]) -> Settings:
         kept = replace(kept, per_model=sections, **_FOR_CHOICES)
     if any(model.memory == "all" for model in models):
         kept = kept.updated({"memory": settings.memory or "all"})
+    if any("prototypes" in model.options for model in models):
+        kept = kept.updated({"prototypes": settings.prototypes or "centroid"})
     if settings.feature_units:
         return kept
     families = {Name.parse(name).family.casefold() for name in kept.models}

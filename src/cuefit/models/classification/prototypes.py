@@ -1,4 +1,4 @@
-"""Classification by similarity to each category's centroid."""
+"""Classification by similarity to each category's prototype."""
 
 from functools import cache
 
@@ -29,25 +29,50 @@ def from_centroids(x: Inputs) -> tuple[Array, Array]:
     return (x.probes - middle)[:, None, :] - centroids, strength
 
 
+def from_modes(x: Inputs) -> tuple[Array, Array]:
+    """The same for prototypes that have each feature's commonest value in their category.
+
+    A tie goes to the value that is rarest in the other categories, and else to the mean.
+    """
+    offsets = []
+    for probes, stored in zip(x.probes.T, x.exemplars.T, strict=True):
+        values = np.unique(stored)
+        has = stored[:, None] == values
+        counts = x.remembered_sum(x.category[:, :, None] * has[:, None, :]).round(9)
+        commonest = counts == counts.max(-1, keepdims=True)
+        overall = np.where(commonest, counts.sum(1, keepdims=True), np.inf).round(9)
+        chosen = overall == overall.min(-1, keepdims=True)
+        offsets.append(probes[:, None] - chosen @ values / chosen.sum(-1))
+    return np.stack(offsets, axis=-1), x.remembered_sum(x.category)
+
+
+_OFFSETS = {"centroid": from_centroids, "modal": from_modes}
+
+
 def _log_similarity(space: Space, p: Values, x: Inputs) -> Array:
     offsets, strength = x.prepared
     return jnp.where(strength > 0, space.log_similarity(space.rates(p, x), offsets), -jnp.inf)
 
 
 @cache
-def prototype(metric: str = "euclidean", kernel: str = "exponential", equal: bool = False) -> Model:
+def prototype(
+    metric: str = "euclidean",
+    kernel: str = "exponential",
+    prototypes: str = "centroid",
+    equal: bool = False,
+) -> Model:
     space = Space.named(metric, kernel, equal)
 
     @model(
         task="classification",
         parameters={**space.parameters, "bias": BIAS},
-        prepare=from_centroids,
+        prepare=_OFFSETS[prototypes],
         search="adaptive",
         strategy="prototype",
         references=[REED, NOSOFSKY_STANTON],
     )
     def prototype(p: Values, x: Inputs) -> Array:
-        """Similarity to each category's centroid.
+        """Similarity to each category's prototype.
 
         This is Eq 8 with `gamma` at 1, since choices cannot tell it from `c`.
         """
@@ -58,14 +83,17 @@ def prototype(metric: str = "euclidean", kernel: str = "exponential", equal: boo
 
 @cache
 def prototype_rw(
-    metric: str = "euclidean", kernel: str = "exponential", equal: bool = False
+    metric: str = "euclidean",
+    kernel: str = "exponential",
+    prototypes: str = "centroid",
+    equal: bool = False,
 ) -> Model:
     space = Space.named(metric, kernel, equal)
 
     @model(
         task="speeded",
         parameters=walk_parameters(space),
-        prepare=from_centroids,
+        prepare=_OFFSETS[prototypes],
         n_labels=2,
         search="adaptive",
         strategy="prototype",

@@ -61,6 +61,10 @@ def doubtful(session):
     numeric = plain.assign(cat=plain["cat"].map(code), resp=plain["resp"].map(code))
     hidden = random.integers(0, 2, len(plain))
     wide = pd.DataFrame(random.integers(0, 50, (6, 5))).add_prefix("item_")
+    criterion = 10 * plain["x1"] + 5 * plain["x2"]
+    judged = plain.drop(columns="cat").assign(resp=criterion + random.normal(0, 2, len(plain)))
+    right = (plain["resp"] == plain["cat"]).astype(int)
+    accuracy = numeric.drop(columns="cat").assign(resp=numeric["resp"] - 1, feedback=right)
     return [
         (plain.rename(columns={"cat": "y"}), "feedback"),
         (plain.rename(columns={"cat": "y", "x1": "x"}).drop(columns="x2"), "features"),
@@ -75,6 +79,12 @@ def doubtful(session):
         (plain.assign(k=frame["block"] > 4), "train"),
         (plain.rename(columns={"id": "koehenkilö"}), "participant"),
         (plain.assign(n=3), "count"),
+        (accuracy, "feedback"),
+        (judged.assign(outcome=45 - 9 * abs(judged["resp"] - criterion)), "feedback"),
+        (judged.assign(x3=criterion), "features"),
+        (numeric.rename(columns={"cat": "x3"}), "features"),
+        (plain.rename(columns={"resp": "prev_response"}), "response"),
+        (plain.drop(columns="id").assign(workerId=np.arange(len(plain)) % 3), "participant"),
         (plain.drop(columns="cat").assign(resp=random.integers(1, 6, len(plain))), "task"),
         (wide.assign(subject=range(6)), "stimulus_columns"),
         (wide.assign(x1=range(6)), "participant_columns"),

@@ -8,6 +8,7 @@ from pathlib import PurePath
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from cuefit.data import values
 from cuefit.data.answers.derived import RIGHT, WRONG
@@ -19,10 +20,15 @@ from cuefit.data.reading import Reading
 from cuefit.data.table import InputTable
 from cuefit.data.values import Codes
 
-_PERSON = re.compile(f"{PEOPLE.pattern}|p?id|p|person|response_?id|prolific_?p?id")
-_RESPONSE = re.compile(
-    r"((?!corr|true)[a-z]+_)?(resp(onse)?|choice|estimate|judge?ment|answer)|.*\.(keys|resp)"
+_PERSON = re.compile(
+    f"{PEOPLE.pattern}|[psu]?id|p|person|(response|worker|user)_?id|prolific_?p?id"
 )
+_ANSWER = "(resp(onse)?|choice|estimate|judge?ment|answer)"
+_RESPONSE = re.compile(rf"((?!corr|true)[a-z]+_)?{_ANSWER}|.*\.(keys|resp)")
+_OWN_RESPONSE = re.compile(
+    rf"((train(ing)?|test|key|participant|subj(ect)?|user)_)?{_ANSWER}|.*\.(keys|resp)"
+)
+"""Other prefixes may name another thing, as in prev_response or model_estimate."""
 _FEEDBACK = re.compile(
     r"(true_?)?(cat(egory)?|crit(erion)?)|value|outcome|feedback|.*\.cresp|"
     r"corr(ect)?[_ ]?(ans(wer)?|resp(onse)?|cat(egory)?|choice|key)|(category|crit)_?correct"
@@ -33,6 +39,8 @@ _COUNT = re.compile(r"n|count|freq(uency)?|n_?trials")
 _FEATURE = re.compile(r"(x|cue|dim(ension)?|feat(ure)?|f|d)[_. ]?\d+|(cue|feature)_\w+")
 _SERIES, _WIDE = 3, 10
 """With no column of responses, so many numbered columns or like ones suggest a wide table."""
+_RELATED = 0.25
+"""The least correlation, or kappa, that responses have with the feedback that they aim at."""
 
 
 @dataclass
@@ -160,10 +168,12 @@ def _response(found: Guesses) -> None:
     named = [name for name in found.free(_RESPONSE) if not _FEEDBACK.fullmatch(name.casefold())]
     filled = [~values.among(table[name], ["", "none"]) for name in named]
     one_a_phase = named and (np.sum(filled, axis=0) <= 1).all()
-    if one_a_phase and all(found.answers(name) == found.answers(named[0]) for name in named):
+    own = all(_OWN_RESPONSE.fullmatch(name.casefold()) for name in named)
+    alike = all(found.answers(name) == found.answers(named[0]) for name in named)
+    if one_a_phase and alike and own:
         found.options["response"] = ",".join(named)
     elif named:
-        found.doubt("response", f"one of {values.listed(named)}")
+        found.doubt("response", f"perhaps {values.listed(named)}")
     elif columns := _on_one_scale(found):
         person = found.value("participant") or next(iter(found.free(_PERSON)), None)
         row_a_person = person and found.codes(person).max() + 1 == len(table)
@@ -212,16 +222,27 @@ def _feedback(found: Guesses) -> None:
         if named:
             found.doubt("feedback", f"perhaps {values.listed(named)}")
         return
-    fitting = [name for name in named if _answers_to(found, name, response)]
+    fitting = [name for name in named if _is_followed(found, name, response)]
+    if fitting:
+        # People who do badly may not follow the feedback, so its labels keep a column in the race.
+        labels = found.answers(fitting[0])
+        fitting = [name for name in named if name in fitting or found.answers(name) == labels]
     if len(fitting) == 1:
         found.options["feedback"] = fitting[0]
     elif fitting:
         found.doubt("feedback", f"one of {values.listed(fitting)}")
     elif named:
-        why = f"the values of {named[0]!r} are not those of the responses, so it may need --keys"
+        why = (
+            f"perhaps {named[0]!r}, but the responses do not follow it. It may need --keys, or "
+            "belong in --accuracy"
+        )
         found.doubt("feedback", why)
     elif others := [name for name in found.unexplained() if _answers_to(found, name, response)]:
         found.doubt("feedback", f"perhaps {values.listed(others)}")
+    elif len(cues := found.options.get("features", ())) > 1 and _is_followed(
+        found, cues[-1], response
+    ):
+        found.doubt("features", f"{','.join(cues)}, unless {cues[-1]} is the feedback")
     else:
         for name in found.free(_ACCURACY):
             if found.answers(name) <= {*RIGHT, *WRONG}:
@@ -233,7 +254,7 @@ def _answers_to(found: Guesses, column: str, response: str) -> bool:
     shown, said, table = found.answers(column), found.answers(response), found.table
     two_of_a_scale = len(shown) == 2 and len(said) > 6 and all(map(values.is_number, said))
     if len(shown) > 1 and shown <= said and not two_of_a_scale:
-        return not _below_chance(found, column, response)
+        return True
     if response not in table or min(len(shown), len(said)) < 2:
         return False
     criterion, estimate = (values.numbers(table[n], table.decimal)[0] for n in (column, response))
@@ -247,17 +268,23 @@ def _answers_to(found: Guesses, column: str, response: str) -> bool:
     return bool(inside.mean() >= 0.5)
 
 
-def _below_chance(found: Guesses, column: str, response: str) -> bool:
-    """Whether two labels seem to mean the opposite in the two columns."""
-    labels = found.answers(column)
-    if len(labels) != 2 or response not in found.table:
+def _is_followed(found: Guesses, column: str, response: str) -> bool:
+    """Whether responses also go with it, as they do not with accuracy, points or reversed codes."""
+    if not _answers_to(found, column, response):
         return False
-    shown, said = (
-        [values.among(found.table[n], [each]) for each in labels] for n in (column, response)
-    )
-    right = sum((a & b).sum() for a, b in zip(shown, said, strict=True))
-    wrong = sum((a & b).sum() for a, b in zip(shown, reversed(said), strict=True))
-    return bool(wrong - right > 3 * np.sqrt(wrong + right))
+    if response not in found.table:
+        return True
+    both = pd.concat([found.table[name].astype(object) for name in (column, response)])
+    codes, labels = values.levels(both)
+    codes = codes.reshape(2, -1)
+    shown, said = codes[:, (codes >= 0).all(axis=0)]
+    if min(len(set(shown)), len(set(said))) < 2:
+        return False
+    chance = (np.bincount(shown, minlength=len(labels)) / len(shown))[said].mean()
+    kappa = ((shown == said).mean() - chance) / (1 - chance)
+    numbers = values.numbers(pd.Series(labels), found.table.decimal)[0]
+    pairs = pd.DataFrame({"shown": numbers[shown], "said": numbers[said]})
+    return bool(kappa > _RELATED or pairs.corr("spearman").to_numpy()[0, 1] > _RELATED)
 
 
 def _training(found: Guesses) -> None:
@@ -285,7 +312,8 @@ def _variety(found: Guesses, columns: list[str], outcome: str) -> tuple[int, int
 
 def _missing_cue(found: Guesses) -> None:
     """Guessed features may lack a cue that has a name of another kind."""
-    stimulus, feedback = _stimulus(found), found.value("feedback")
+    stimulus = _stimulus(found)
+    feedback = found.value("feedback") or next(iter(found.free(_FEEDBACK)), None)
     if (
         "features" not in found.options
         or not stimulus

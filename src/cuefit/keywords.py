@@ -269,6 +269,8 @@ class ReadOptions(TypedDict, total=False):
     """settles rows that may be means or totals"""
     short_rows: str | int | None
     """short rows lack only their last cells"""
+    copies: str | int | None
+    """files that look like copies are not"""
     stimuli_by: Literal["name", "row"] | None
     """row: --stimuli is joined by position, and has no names"""
     file_names: str | int | None

@@ -217,3 +217,16 @@ def test_a_cell_missing_from_the_middle_is_refused(write, refusal, separator):
 def test_an_odd_first_trial_is_no_preamble(write, first):
     path = write(f"Pilot\n{first}\n2,20\n3,30\n4,40\n")
     assert len(cuefit.read(path, columns="x,y", missing="timeout", **XY).trials) == 4
+
+
+@pytest.mark.parametrize("end", ["", '"a,b,c"'])
+def test_a_gap_in_the_middle_is_seen_before_blank_or_quoted_cells(write, refusal, end):
+    rows = ["1,10,800", "2,950", "3,29,700", "4,44,1000"]
+    text = "x,r,rt,note\n" + "".join(f"{row},{end}\n" for row in rows)
+    assert "row 3 has 3 cells" in refusal(write(text), features="x", response="r")
+
+
+def test_lists_of_trials_that_were_appended_without_a_break(write):
+    path = write('[{"x": 1, "r": 10}, {"x": 2, "r": 21}][{"x": 3, "r": 29}]', "jatos.txt")
+    study = cuefit.read(path, features="x", response="r", task="estimation")
+    assert study.response.tolist() == [10, 21, 29]

@@ -114,3 +114,10 @@ def test_equal_answers_are_a_copy_only_with_equal_times(write, tmp_path, refusal
         write("x,y,rt\n1,2,512\n2,3,734\n", name)
     assert len(cuefit.read(tmp_path, **XY).groups) == 2
     assert "bob.csv is a copy of" in refusal(tmp_path, rt="rt", **XY)
+
+
+@pytest.mark.parametrize("name", ["s1_final.csv", "s1 2.csv"])
+def test_a_copy_under_any_ending_is_refused_unless_it_is_kept(write, refusal, name):
+    paths = [write("x,r\n1,10\n2,21\n3,29\n", each) for each in ("s1.csv", name)]
+    assert "--copies keep" in refusal(paths, features="x", response="r")
+    assert cuefit.read(paths, features="x", response="r", copies="keep").fitted.sum() == 6

@@ -130,3 +130,9 @@ def test_a_parameter_varies_between_levels_that_are_one_number(write):
     design = np.column_stack([np.ones(16), np.kron(np.eye(2), np.arange(8)[:, None])])
     expected = np.linalg.lstsq(design, pd.read_csv(path)["r"])[0][1:]
     np.testing.assert_allclose(slopes["value"], expected, rtol=1e-5)
+
+
+def test_the_tenth_list_keeps_its_name_without_the_first(write):
+    path = write("list,x,r\n1.9,1,10\n1.9,2,21\n1.10,1,12\n1.10,2,19\n")
+    study = cuefit.read(path, features="x", response="r", by="list")
+    assert set(study.groups["list"]) == {"1.9", "1.10"}

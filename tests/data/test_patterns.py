@@ -81,3 +81,10 @@ def test_a_column_of_names_points_to_split(samples, refusal):
     message = refusal(samples / "pictures.csv", features="image")
     assert "--split" in message
     assert "--order" not in message
+
+
+def test_a_code_with_more_digits_than_names_is_refused(write, refusal):
+    path = write("code,r\n0101,10\n1110,21\n")
+    options = {"features": "a,b,c", "response": "r"}
+    assert "does not match" in refusal(path, split="code={a}{b}{c}", **options)
+    assert cuefit.read(path, split="code={a}{b}{c}*", **options).stimuli[0].tolist() == [0, 1, 0]

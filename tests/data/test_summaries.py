@@ -103,3 +103,31 @@ def test_simulated_trials_are_never_taken_for_summaries():
 def test_footers_and_repeated_headers_are_counted(write, excluded):
     study = cuefit.read(write(HEADER + ROWS + HEADER + ROWS + "\nSaved by hand\n"), **XY)
     assert excluded(study) == {"repeated header": 1, "footer": 1}
+
+
+def test_a_label_beside_a_trial_does_not_remove_it(write):
+    path = write("x,r,note\n1,10,1\n2,21,2\n3,29,mean\n4,44,3\n5,50,3\n")
+    assert cuefit.read(path, **XY).fitted.sum() == 5
+    path = write("x,r,,\n1,10,Mean,26\n2,21,,\n3,29,,\n4,44,,\n")
+    assert cuefit.read(path, summary_rows="keep", **XY).fitted.sum() == 4
+    with pytest.raises(cuefit.InputError, match="--summary-rows"):
+        cuefit.read(path, **XY)
+
+
+def test_means_without_a_label_under_an_empty_line_are_asked_about(write, refusal):
+    assert "--summary-rows" in refusal(write("x,r\n1,10\n2,21\n3,29\n,\n2,20\n"), **XY)
+
+
+def test_subtotals_of_a_german_spreadsheet_are_no_people(write, excluded):
+    text = "".join(f"{p},1,10\n{p},2,21\n{p},3,29\n{p} Ergebnis,6,60\n" for p in "ab")
+    assert excluded(cuefit.read(write("p,x,r\n" + text), participant="p", **XY)) == {
+        "summary row": 2
+    }
+
+
+@pytest.mark.parametrize("first", ["", "item,x,answer\n"])
+def test_trials_above_the_header_are_not_passed_over(write, refusal, excluded, first):
+    path = write(first + ROWS + HEADER + ROWS)
+    assert "--columns item,x,r" in refusal(path, **XY)
+    study = cuefit.read(path, columns="item,x,r", **XY)
+    assert excluded(study) == {"preamble": 3 + bool(first)}

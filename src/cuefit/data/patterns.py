@@ -68,6 +68,7 @@ def split(table: InputTable, reading: Reading, required: bool = True) -> InputTa
         codes, cells = values.distinct(table[column])
         texts = [values.spelling(cell, ids=True) for cell in cells]
         found = [parts(pattern, text) if text else () for text in texts]
+        found = [() if _overflows(pattern, kept) else kept for kept in found]
         stray = np.array([*(bool(t) and not f for t, f in zip(texts, found, strict=True)), False])
         where = [selector for selector in reading.where if column_of(selector) in table]
         problem = f"does not match --split {pattern!r}. Use * for any text, or see --where."
@@ -77,6 +78,12 @@ def split(table: InputTable, reading: Reading, required: bool = True) -> InputTa
             {name: values.named(codes, (row[i] for row in padded)) for i, name in enumerate(names)}
         )
     return table
+
+
+def _overflows(pattern: str, kept: tuple[str, ...]) -> bool:
+    """Whether a code with a digit for each of several names has left the last one more."""
+    one_each = len(kept) > 2 and re.fullmatch(r"(\{[^{}]*\})+", pattern)
+    return bool(one_each) and "".join(kept).isdecimal() and len(kept[-1]) > 1
 
 
 def matching(pattern: str, columns: Sequence[str], where: str) -> dict[str, str]:

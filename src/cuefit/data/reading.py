@@ -122,6 +122,7 @@ class Reading(Options):
         one_of("skip", "keep"), "skip|keep", "settles rows that may be means or totals"
     )
     short_rows: str | None = option(one_of("end"), "end", "short rows lack only their last cells")
+    copies: str | None = option(one_of("keep"), "keep", "files that look like copies are not")
     stimuli_by: str | None = option(
         one_of("name", "row"), "name|row", "row: --stimuli is joined by position, and has no names"
     )

@@ -77,10 +77,15 @@ def is_id(text: str) -> bool:
 
 
 def are_names(texts: Collection[str]) -> bool:
-    """Whether numerals name things: one is an id such as 007, or both 1.1 and 1.10 occur."""
+    """Whether numerals name things: one is an id such as 007, or 1.10 occurs beside 1.1 or 1.9."""
     if any(map(is_id, texts)):
         return True
-    return all(map(_NUMBERING.fullmatch, texts)) and len(set(map(float, texts))) < len(set(texts))
+    if not all(map(_NUMBERING.fullmatch, texts)):
+        return False
+    # A program that writes 1.10 for a number would write 1.90, and not 1.9.
+    tenths = {text.removesuffix(".10") for text in texts if text.endswith(".10")}
+    counted = any(text[:-2] in tenths for text in texts if text[-2:-1] == ".")
+    return counted or len(set(map(float, texts))) < len(set(texts))
 
 
 def spelling(cell: Any, ids: bool = False) -> str:

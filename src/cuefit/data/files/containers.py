@@ -19,6 +19,8 @@ from cuefit.data.files import nested
 from cuefit.data.files.delimited import decode
 from cuefit.data.reading import Reading
 
+_VISIBLE = re.compile(r"\S")
+
 
 def workbook(data: bytes, file: str, reading: Reading) -> dict[str, Any]:
     from python_calamine import CalamineWorkbook, SheetTypeEnum
@@ -85,12 +87,14 @@ def parquet(data: bytes, file: str, reading: Reading) -> dict[str, Any]:
 
 
 def json_records(data: bytes, file: str, reading: Reading) -> dict[str, Any]:
-    """A list of trials as jsPsych saves it, alone, under a key, or one list or trial a line."""
+    """A list of trials as jsPsych saves it, alone, under a key, or one after another."""
     limits.check_markup(file, len(data))
     limits.check(file, rows=data.count(b"{") - 1)
-    text = decode(data, file, reading.encoding).strip()
-    whole, end = json.JSONDecoder().raw_decode(text)
-    if end < len(text):
-        lines = [json.loads(line) for line in re.split("[\r\n]", text) if line.strip()]
-        whole = [trial for line in lines for trial in (line if isinstance(line, list) else [line])]
+    text = decode(data, file, reading.encoding)
+    found, end = [], 0
+    while more := _VISIBLE.search(text, end):
+        value, end = json.JSONDecoder().raw_decode(text, more.start())
+        found.append(value)
+    trials = [trial for each in found for trial in (each if isinstance(each, list) else [each])]
+    whole = found[0] if len(found) == 1 else trials
     return dict(nested.tables(whole))

@@ -25,6 +25,8 @@ def check(tables: list[InputTable], reading: Reading) -> None:
     Two people can give the same answers, so equal rows prove a copy only if the files' names, the
     participant or the response times agree as well.
     """
+    if reading.copies == "keep":
+        return
     namesakes: dict[tuple[Path, str], list[InputTable]] = defaultdict(list)
     lookalikes: dict[tuple[str, tuple[str, ...]], list[InputTable]] = defaultdict(list)
     for table in filter(len, tables):
@@ -41,12 +43,16 @@ def check(tables: list[InputTable], reading: Reading) -> None:
     for alike in (*lookalikes.values(), *namesakes.values()):
         for one, other in combinations(alike, 2):
             _check_rows(one, other)
-    for (_, name), alike in namesakes.items():
+    for (folder, name), alike in namesakes.items():
+        # Any ending may mark a copy, as in `s1_final` or `s1 2`.
+        for cut in re.finditer(r"(?<=\d)[ _-]", name):
+            for original in namesakes.get((folder, name[: cut.start()]), ()):
+                _check_rows(original, alike[0])
         # `data (1).csv`, `data (2).csv` and so on are how a browser names different sessions.
         if len(alike) == 2 and re.search(r"\d", name) and _share_a_person(*alike, reading=reading):
             raise InputError(
                 f"{alike[0].title} and {alike[1].title} are named like two versions of one file. "
-                "Leave one of them out, or rename one if they are different sessions."
+                "Leave one of them out, or give --copies keep if they are different sessions."
             )
 
 
@@ -56,7 +62,10 @@ def _check_rows(one: InputTable, other: InputTable) -> None:
     rows = len(part)
     if part.frame.astype(object).equals(whole.frame[:rows].astype(object)):
         what = whole.title if len(whole) == rows else f"the first {rows:,} rows of {whole.title}"
-        raise InputError(f"{part.title} is a copy of {what}. Leave one of them out.")
+        raise InputError(
+            f"{part.title} is a copy of {what}. Leave one of them out, or give --copies keep if "
+            "they agree by chance."
+        )
 
 
 def _share_a_person(*tables: InputTable, reading: Reading) -> bool:

@@ -110,7 +110,7 @@ def _cells_a_row(table: InputTable, body: bytes, separator: str, start: int) -> 
     width = table.frame.shape[1]
     if separator == " ":
         return table.frame.notna().to_numpy().sum(axis=1)
-    if body.count(separator.encode()) >= len(table) * (width - 1):
+    if b'"' not in body and body.count(separator.encode()) >= len(table) * (width - 1):
         return np.full(len(table), width)
     rows = _split(body.decode().split("\n"), separator, table.row[-1] - start)[0]
     return np.array([*map(len, rows), width])[np.minimum(table.row - start - 1, len(rows))]

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from itertools import takewhile, zip_longest
+from shlex import quote
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,8 @@ from cuefit.errors import InputError
 HEAD = 60
 """How many rows are searched for the header."""
 Rows = Sequence[Sequence[str]]
+_MOST_SETTINGS = 2
+"""So many rows of numbers above a header may be the columns' means or limits, and not trials."""
 _END = "end of file"
 """The last line of Gorilla's files."""
 
@@ -153,6 +156,12 @@ def finish(
     if given and (above := sum(any(row) and not _is_header(row, names) for row in head[:start])):
         # Only a header shows for certain that the rows above it are no trials.
         body = replace(body, skipped=(Skipped(body.title, "preamble", above),))
+    if names and not given and (above := _trials_above(head, start)):
+        raise InputError(
+            f"{body.title} has rows like trials above its header in row {start}: "
+            f"{values.listed(above)}. If they are trials, put that header above them too. If not, "
+            f"leave them out with --columns {quote(','.join(unique(names)))}."
+        )
     present = body.frame.notna().to_numpy()
     table = body.take(present.any(axis=1))
     table = table.skipping(_repeated_headers(table, names), "repeated header")
@@ -170,6 +179,20 @@ def finish(
     kept = [i for i, name in enumerate(padded[: len(used)]) if name or used[i]]
     frame = table.frame.iloc[:, kept].set_axis(np.array(unique(padded))[kept].tolist(), axis=1)
     return replace(table, frame=frame, headed=bool(names))
+
+
+def _trials_above(head: Rows, start: int) -> list[int]:
+    """The rows above a header that are as long as the trials, and have their numbers."""
+    if start <= _MOST_SETTINGS + 1:
+        return []
+    trials = [row for row in head[start:] if any(row)]
+    numeric, lengths = _numeric_columns(trials), set(map(len, trials))
+    alike = [
+        i
+        for i, row in enumerate(head[: start - 1], 1)
+        if len(row) in lengths and all(j < len(row) and values.readings(row[j]) for j in numeric)
+    ]
+    return alike if len(numeric) > 1 and len(alike) > _MOST_SETTINGS else []
 
 
 def _repeated_headers(table: InputTable, names: Sequence[str]) -> values.Mask:
@@ -228,5 +251,7 @@ def _check_width(table: InputTable, present: values.Mask, named: int, given: boo
         first = beyond.argmax()
         n = np.flatnonzero(present[first])[-1] + 1
         remedy = "Name every column" + ("." if given else ", and quote a cell with a separator.")
+        if not given and beyond.all() and n == named + 1:
+            remedy += " If R put row names first, give --columns row,... with the other names."
         source = "--columns" if given else "the header"
         raise InputError(f"{table.place(first)} has {n} cells, but {source} has {named}. {remedy}")

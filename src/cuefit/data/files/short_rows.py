@@ -31,9 +31,12 @@ def check(table: InputTable, cells: Codes, spaced: bool) -> None:
     doubtful = np.zeros(len(table), dtype=bool)
     for n in np.unique(cells[~full]):
         short = (cells == n) & ~labelled
-        last = table.frame.iloc[short, n - 1]
-        own = _distance(last, table.frame.iloc[full, n - 1], table.decimal)
-        shifted = _distance(last, table.frame.iloc[full, -1], table.decimal)
+        # A row may end in cells that are always empty, such as a place for remarks.
+        used = np.flatnonzero(table.frame.iloc[short, :n].notna().any())
+        at = n - 1 if spaced or not len(used) else used[-1]
+        last = table.frame.iloc[short, at]
+        own = _distance(last, table.frame.iloc[full, at], table.decimal)
+        shifted = _distance(last, table.frame.iloc[full, at + width - n], table.decimal)
         if spaced:
             # A written NA looks like any column, so the other short rows speak for its row.
             written = ~values.among(last, [""])

@@ -20,6 +20,7 @@ from cuefit.options import words
 
 _LABEL = re.compile(
     r"(?<![^\s(])(means?|average|avg|totals?|totale|totaal|sum|summe|somme|suma|soma|gesamt\w*|"
+    r"ergebnis|subtotal|"
     r"overall|sd|std|st\.?dev|sem|standard (deviation|error)|variance|mittelwert|durchschnitt|"
     r"standardabweichung|moyenne|écart.type|m[eé]dia|promedio|gemiddelde|среднее|итого|平均值?|合計)"
     r"(?![^\s.:()])"
@@ -86,7 +87,7 @@ class _Rows:
             if not is_label(label):
                 median = values.fold(label).startswith(("median", "mdn"))
                 doubtful[rows] |= median and self._at_ends(rows)
-            elif self._among_numbers(name) or all(map(self._adds_up, rows[:_FEW])):
+            elif self._is_summary(name, rows):
                 sure[rows] = True
             elif self._at_ends(rows) and not self._like_an_item(name, label, rows[0]):
                 doubtful[rows] = True
@@ -97,6 +98,18 @@ class _Rows:
         run = np.cumsum(~possible | (np.diff(self.table.file, prepend=0) != 0))
         sure |= possible & np.isin(run, run[sure])
         return sure, doubtful & ~sure
+
+    def _is_summary(self, name: str, rows: Codes) -> bool:
+        add_up = all(map(self._adds_up, rows[:_FEW]))
+        columns, response = list(self.table.frame.columns), self.reading.response
+        named = response and response in self.table
+        # To the right of the response, "Mean" may be a note beside a trial.
+        if named and columns.index(name) > columns.index(self.table.name(response)):
+            return add_up and self._at_ends(rows) and self._follows_a_trial(rows[0])
+        return add_up or self._among_numbers(name)
+
+    def _follows_a_trial(self, row: int) -> bool:
+        return bool((~self.marked[:row] & (self._person[:row] == self._person[row])).any())
 
     def _numbers(self, name: str) -> Floats:
         if name not in self.converted:
@@ -155,7 +168,8 @@ class _Rows:
             return []
         found: list[int] = []
         ends = np.flatnonzero(np.diff(self.table.file, append=-1))
-        odd = np.zeros(len(self.table), dtype=bool)
+        # An empty line sets a row apart, as a label does.
+        odd = np.diff(self.table.row, prepend=self.table.row[0]) > 1
         for codes, cells in self.texts.values():
             # A label is new in its file, or is one of very few blanks.
             own = self.table.file * (len(cells) + 1) + codes

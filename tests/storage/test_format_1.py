@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import cuefit
+from cuefit.storage import format_1
 
 HOME = Path(__file__).parent / "format-1"
 CASES = sorted(file.parent.name for file in HOME.glob("*/analysis.toml"))
@@ -104,3 +105,40 @@ def test_a_last_trial_that_looks_like_a_summary_is_fitted_as_it_was(tmp_path):
     file.write_text("format = 2\n" + data)
     with pytest.raises(cuefit.InputError, match="--summary-rows"):
         cuefit.read_analysis(file, models="regression")
+
+
+def study_of(folder, text, options=""):
+    (folder / "data.csv").write_text(text)
+    data = f'[data]\nfiles = ["data.csv"]\nfeatures = ["x"]\nresponse = "r"\n{options}'
+    (folder / "analysis.toml").write_text("format = 1\n" + data)
+    return cuefit.read_analysis(folder, models="regression").study
+
+
+@pytest.mark.parametrize(
+    ("last", "fitted"),
+    [
+        ("Mean,2.5,26\nSD,1.29,14.3\n", 6),
+        ("Total,3,20\n", 4),
+        ("mean,5,51\n", 4),
+        ("Average,3,20\nTotal:,30,200\n", 5),
+    ],
+)
+def test_the_rows_are_those_that_were_fitted(tmp_path, last, fitted):
+    study = study_of(tmp_path, "item,x,r\nk,1,10\nw,2,21\nq,3,29\nz,4,44\n" + last)
+    assert study.fitted.sum() == fitted
+
+
+def test_a_level_with_only_held_out_rows_does_not_stop_the_rerun(tmp_path):
+    text = "phase,x,r\ntrain,1,10\ntrain,2,21\ntrain,3,29\ntest,4,44\n"
+    study = study_of(tmp_path, text, 'by = ["phase"]\ntest_on = ["phase=test"]')
+    assert study.response[study.fitted].tolist() == [10, 21, 29]
+
+
+def test_levels_keep_their_saved_names_unless_they_were_merged(tmp_path):
+    (tmp_path / "fits.csv").write_text("participant,list\ndata,1.1\ndata,1.9\n")
+    text = "list,x,r\n1.9,1,10\n1.9,2,21\n1.10,1,12\n1.10,2,19\n"
+    study = study_of(tmp_path, text, 'by = ["list"]')
+    assert set(format_1.named_as_saved(study).groups["list"]) == {"1.1", "1.9"}
+    assert not format_1.difference(study, tmp_path)
+    merged = study_of(tmp_path, text + "1.1,1,9\n1.1,2,23\n", 'by = ["list"]')
+    assert "none for data 1.10" in format_1.difference(merged, tmp_path)

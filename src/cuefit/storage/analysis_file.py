@@ -65,12 +65,22 @@ def read_analysis(
     """
     path = Path(path) / NAME if Path(path).is_dir() else Path(path)
     document = load_document(path)
-    if unchanged and document["results"].get(FITTED_WITH) not in (None, settings_digest(document)):
+    unedited = document["results"].get(FITTED_WITH) == settings_digest(document)
+    if unchanged and FITTED_WITH in document["results"] and not unedited:
         raise InputError(f"The settings in {path} were edited after its fits. Fit again first.")
     analysis = _analysis(document, path, own, options)
     same_data = _check_data(document, path, analysis, unchanged)
     if document["format"] == 1:
-        plan = _of_format_1(analysis, options)
+        study = format_1.study_of(analysis.study, analysis.reading, analysis.files)
+        comparable = same_data and unedited and not options.keys() & Reading.names()
+        difference = format_1.difference(study, path.parent) if comparable else ""
+        if difference and unchanged:
+            raise InputError(f"{difference} Fit again first.")
+        if difference:
+            warnings.warn(difference, stacklevel=2)
+        plan = _of_format_1(
+            analysis, format_1.named_as_saved(study) if unchanged else study, options
+        )
     else:
         choices = defaults.recorded(document, path, options)
         plan = _of_format_2(analysis, options, choices if same_data else {})
@@ -169,8 +179,7 @@ def _of_format_2(analysis: _Analysis, options: Mapping[str, Any], choices: dict[
     return analysis.plan(analysis.study(analysis.reading), defaults.NOTE)
 
 
-def _of_format_1(analysis: _Analysis, options: Mapping[str, Any]) -> Plan:
-    study = format_1.study_of(analysis.study, analysis.reading, analysis.files)
+def _of_format_1(analysis: _Analysis, study: Study, options: Mapping[str, Any]) -> Plan:
     own, task = analysis.own, analysis.reading.task
     models = analysis.settings.models or format_1.models_of(study if task else None, own)
     analysis = replace(analysis, settings=replace(analysis.settings, models=models))

@@ -57,3 +57,12 @@ def test_a_sweep_keeps_the_other_fixed_values():
 def test_refusals(contrasts, options, message):
     with pytest.raises(InputError, match=message):
         analysis.contrast(cuefit.read(TRIALS, **COLUMNS), contrasts, **options)
+
+
+def test_a_sweep_needs_no_order_of_the_items():
+    items = cuefit.papers.helversen_rieskamp_items("large")
+    task = {"features": "cue1..cue6", "feedback": "criterion", "train": "set=training"}
+    sums = {"4 vs 2": ("label=Test 4", "label=Test 2")}
+    assert "trial_order" in cuefit.read(items, **task).questions
+    swept = analysis.sweep(items, "exemplar-simple", "s", [1], sums, **task)
+    assert swept["difference"].item() == pytest.approx(0)  # every item is then alike

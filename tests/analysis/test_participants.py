@@ -76,3 +76,10 @@ def test_columns_are_joined_by_participant(fits):
     }
     with pytest.raises(InputError, match="more than one value of x"):
         analysis.with_columns(fits.table, fits, "x")
+
+
+def test_the_first_two_answers_are_the_first_in_time():
+    said = [10, 20, 40, 11, 22, 44, 70, 5, 30]
+    ran = pd.DataFrame({"who": 1, "trial": range(1, 10), "x": [0, 1, 2] * 3, "said": said})
+    study = cuefit.read(ran[::-1].assign(shown=None), **COLUMNS, task="estimation")
+    assert analysis.consistency(study)["r"].item() == pytest.approx(1)

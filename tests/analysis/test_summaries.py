@@ -102,3 +102,21 @@ def test_learning_curves_keep_a_missed_trial_in_its_block():
 def test_refusals(call, message):
     with pytest.raises(InputError, match=message):
         call(cuefit.read(choices(), **COLUMNS, fit_on="type=prob,det"))
+
+
+def test_blocks_are_counted_off_in_the_order_that_the_trials_ran():
+    ran = pd.DataFrame({"who": 1, "trial": range(1, 9), "x": [0, 1, 1, 0, 1, 0, 0, 1]})
+    ran = ran.assign(shown=10 + 10 * ran["x"], said=10 + 10 * ran["x"] + np.repeat([4, 1], 4))
+    by_stimulus = cuefit.read(ran.sort_values("x"), **COLUMNS, task="estimation")
+    assert analysis.learning_curve(by_stimulus, 4)["rmsd"].tolist() == [4, 1]
+    uncounted = pd.DataFrame({"who": 1, "x": np.repeat(range(8), 5), "shown": 10, "said": 12})
+    with pytest.raises(InputError, match="--trial-order"):
+        analysis.learning_curve(cuefit.read(uncounted, **COLUMNS, task="estimation"), 4)
+
+
+def test_each_problem_has_its_own_ideal_answers():
+    first = pd.DataFrame({"who": 1, "problem": 1, "x": [0, 1, 1, 0] * 2, "shown": list("ABBA") * 2})
+    second = first[:4].assign(problem=2, shown=list("BAAB"))
+    trials = pd.concat([first, second]).assign(said=lambda rows: rows["shown"])
+    study = cuefit.read(trials, **COLUMNS, memory_by="problem")
+    assert analysis.summarise(study, "problem")["ideal_accuracy"].tolist() == [1, 1]

@@ -22,11 +22,30 @@ def mixed_anova(
     by: Names = (),
     participant: str = "participant",
 ) -> pd.DataFrame:
-    """The two main effects and their interaction, with partial eta squared.
+    """Analyse the variance by one factor within participants and one between them.
 
-    `levels` picks those of `within`; participants who lack one are counted in `n_left_out`. Sums
-    of squares are Type III, so unequal groups count alike. `p` has the Greenhouse-Geisser
-    correction `epsilon`, which is 1 for two levels; `df` and `p_uncorrected` do not.
+    Parameters
+    ----------
+    table : data frame or path
+        One row per participant and level, such as `Fits.table`. Rows are matched by participant.
+    value : str
+        The column to compare.
+    within, between : str
+        The columns of the two factors.
+    levels : list, optional
+        Those of `within` to use. Participants who lack one are counted in `n_left_out`.
+    by : str or list of str
+        Columns for each of whose levels the test is repeated.
+    participant : str
+        The column of participants.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row per `effect`, for the two factors and their interaction, with `f`, `df`, `df_error`,
+        `mse` and `partial_eta_squared`. Sums of squares are Type III, so unequal groups count
+        alike. `p` has the Greenhouse-Geisser correction `epsilon`, which is 1 for two levels; `df`
+        and `p_uncorrected` do not.
     """
     keys, rows = [], []
     for key, part in samples.strata(table, by):
@@ -40,12 +59,9 @@ def mixed_anova(
             )
         # Orthonormal contrasts split each person's scores into a mean and the pattern about it.
         scores = kept.to_numpy() @ linalg.helmert(kept.shape[1], full=True).T
-        effects = {
-            between: _effects(scores[:, :1], group)[1],
-            **dict(
-                zip((within, f"{between} x {within}"), _effects(scores[:, 1:], group), strict=True)
-            ),
-        }
+        _, of_groups = _effects(scores[:, :1], group)
+        of_levels, interaction = _effects(scores[:, 1:], group)
+        effects = {between: of_groups, within: of_levels, f"{between} x {within}": interaction}
         counts = {"n": len(kept), "n_left_out": len(wide) - len(kept)}
         keys += [key] * len(effects)
         rows += [{"effect": name, **counts, **found} for name, found in effects.items()]

@@ -42,8 +42,15 @@ def need_single_trials(study: Study, purpose: str) -> None:
         raise InputError(f"{purpose} needs one row per trial, but this study is a table of counts.")
 
 
-def people(study: Study) -> Codes:
-    return pd.factorize(study.groups["participant"])[0][study.group]
+def need_answers(study: Study, *options: str) -> None:
+    """Stop if the file leaves open a question that one of these options settles."""
+    if questions := [text for option, text in study.questions.items() if option in options]:
+        raise InputError("\n\n".join(questions))
+
+
+def in_turn(study: Study) -> Codes:
+    """The trials' positions, sorted so that each participant's are in the order they ran."""
+    return np.argsort(study.turn, kind="stable")
 
 
 def stimulus_numbers(stimuli: Floats) -> Codes:
@@ -60,7 +67,7 @@ def beside(keys: pd.DataFrame, columns: Mapping[str, Any]) -> pd.DataFrame:
     return pd.DataFrame(tables.beside(dict(keys.items()), columns), index=keys.index)
 
 
-class Cells:
+class TrialCells:
     """The chosen trials by participant, by the study's own `by` columns, and by further ones.
 
     `made` holds columns that are not in the trials, with a value for each trial.
@@ -70,8 +77,10 @@ class Cells:
         self.rows, self.count = rows, study.count[rows]
         known = (*study.groups, study.reading.participant)
         named = {str(each.name): each for each in map(study.column, words(by))}
-        columns = {name + "_" * (name in made): c for name, c in named.items() if name not in known}
-        columns |= {name: pd.Series(column) for name, column in made.items()}
+        columns = tables.beside(
+            {name: column for name, column in named.items() if name not in known},
+            {name: pd.Series(column) for name, column in made.items()},
+        )
         codes = [study.group, *(values.levels(column)[0] for column in columns.values())]
         self.cell, first = values.combinations(each[rows] for each in codes)
         first = np.flatnonzero(rows)[first]

@@ -7,13 +7,21 @@ import numpy as np
 import pandas as pd
 
 from cuefit.analysis import measures
-from cuefit.analysis.cells import Cells, Data, Names, beside, chosen, stimulus_numbers, study_of
+from cuefit.analysis.cells import (
+    Data,
+    Names,
+    TrialCells,
+    beside,
+    chosen,
+    stimulus_numbers,
+    study_of,
+)
 from cuefit.data.reading import Reading
 from cuefit.data.study import Study
 from cuefit.data.values import Floats, Mask
 from cuefit.errors import InputError, unknown
 from cuefit.fitting.forward import predict
-from cuefit.fitting.plan import make_plan
+from cuefit.fitting.plan import parsed, plan_for
 from cuefit.models.model import Model
 
 Contrasts = Mapping[str, tuple[Names, Names]]
@@ -23,10 +31,33 @@ Contrasts = Mapping[str, tuple[Names, Names]]
 def contrast(
     data: Data, contrasts: Contrasts, *, measure: str | None = None, where: Names = ()
 ) -> pd.DataFrame:
-    """Each participant's `difference` on each contrast: observed and, for fits, by each model.
+    """Subtract the mean answer to one set of items from that to another.
 
-    Within a set every distinct stimulus counts alike, however often it was shown. `measure` is
-    `estimate`, `p_<label>` or `mean_rt`; by default the first of these that the study has.
+    Parameters
+    ----------
+    data : Study or Fits
+        The result of `cuefit.read` or `cuefit.fit`.
+    contrasts : dict
+        For each name, the selectors of two sets of items, as `{"ends": ("size=4", "size=1")}`.
+        Within a set every distinct stimulus counts alike, however often it was shown.
+    measure : str, optional
+        "estimate", "p_<label>" or "mean_rt". By default it is the first of these that there is.
+    where : str or list of str
+        Selectors, such as "block=8..10", for the trials to use.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The `difference`, first set minus second, for each participant, `contrast` and `source`,
+        which is "observed" or a model. `items_first` and `items_second` count the stimuli.
+
+    Examples
+    --------
+    >>> import cuefit, pandas as pd
+    >>> trials = pd.DataFrame({"size": [1, 2, 3, 4], "said": [12, 18, 33, 41]})
+    >>> study = cuefit.read(trials, features="size", response="said", task="estimation")
+    >>> cuefit.analysis.contrast(study, {"ends": ("size=4", "size=1")})["difference"].tolist()
+    [29.0]
     """
     study = study_of(data)
     rows, found = chosen(study, where), dict(measures.sources(data))
@@ -50,11 +81,31 @@ def sweep(
     measure: str | None = None,
     **options: Any,
 ) -> pd.DataFrame:
-    """The contrasts that a model predicts for a design, at each of a parameter's `values`.
+    """Show how the contrasts that a model predicts for a design change with one parameter.
 
-    `source` and `options` are those of `predict`, so the other parameters need values in `fix`.
+    Parameters
+    ----------
+    source : Study, data frame, path or list of paths
+        The stimuli and any training, as for `cuefit.predict`. Responses are not needed.
+    model : str or Model
+    parameter : str
+        The one to change. The others need values in `fix`.
+    values : iterable of float
+        The parameter's values.
+    contrasts : dict
+        For each name, the selectors of two sets of items, as `{"ends": ("size=4", "size=1")}`.
+        Within a set every distinct stimulus counts alike, however often it was shown.
+    measure : str, optional
+        "estimate", "p_<label>" or "mean_rt". By default it is the first of these that there is.
+    **options
+        As for `cuefit.predict`.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The table of `contrast`, with the `parameter` and its `value`.
     """
-    plan = make_plan(source, model, **options)
+    plan = plan_for(source, *parsed(model, options), job="predict")
     settings = {name: value for name, value in options.items() if name not in Reading.names()}
     study, candidate = plan.study, plan.candidates[0]
     tables: list[pd.DataFrame] = []
@@ -89,7 +140,7 @@ def _differences(
             raise InputError(
                 f"Contrast {name!r}: no trial that is fitted or tested meets {selectors!r}."
             )
-        cells = Cells(study, picked, stimulus=stimulus)
+        cells = TrialCells(study, picked, stimulus=stimulus)
         means = pd.Series(cells.mean(value)).groupby(cells.group).mean()
         n = np.bincount(cells.group, minlength=n_groups)
         return means.reindex(range(n_groups)).to_numpy(), n

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from cuefit.analysis.cells import Data, people, ratio, stimulus_numbers, study_of
+from cuefit.analysis.cells import Data, ratio, stimulus_numbers, study_of
 from cuefit.data import values
 from cuefit.data.study import Study
 from cuefit.data.values import Codes, Floats
@@ -25,14 +25,16 @@ def _choices(study: Study) -> list[str]:
 def observed(study: Study) -> Measures:
     if np.isnan(study.response).all():
         raise InputError("There are no responses to analyse. Name their column with --response.")
-    chose = {name: (study.response == i) * 1.0 for i, name in enumerate(_choices(study))}
+    chose = {name: (study.response == i).astype(float) for i, name in enumerate(_choices(study))}
     timed = {} if study.rt is None else {"mean_rt": study.rt / study.reading.ms_per_unit}
     return (chose or {"estimate": study.response}) | timed
 
 
 def predicted(study: Study, trials: pd.DataFrame, task: str) -> Measures:
     """From the table that `predict` or `Fits.trials` returns for a model of this task."""
-    names = (_choices(study) or ["estimate"]) + ["mean_rt"] * (task == "speeded")
+    names = _choices(study) or ["estimate"]
+    if task == "speeded":
+        names.append("mean_rt")
     return dict(zip(names, trials.reindex(columns=names).to_numpy(float).T, strict=True))
 
 
@@ -56,6 +58,7 @@ def feedback_shares(study: Study) -> Floats:
     """For each trial, how often its stimulus went with each label. NaN if it had no feedback.
 
     The study's exemplars count first, then the same fit's trials, then the same person's.
+    Another level of --memory-by is another problem, so its trials count only as a last resort.
     """
     given, n = study.exemplars, len(study.count)
     stimulus = stimulus_numbers(np.vstack([study.stimuli, *([given.stimuli] if given else [])]))
@@ -70,8 +73,9 @@ def feedback_shares(study: Study) -> Floats:
     found = np.full((n, len(study.labels)), np.nan)
     if given:
         found = shares(stimulus[:n], stimulus[n:], given.feedback, given.strength)
-    for owner in (study.group, people(study)):
-        cell = values.combinations([owner, stimulus[:n]])[0]
+    person, problem = study.person, study.memory_level
+    for owner in ([study.group, problem], [person, problem], [person]):
+        cell = values.combinations([*owner, stimulus[:n]])[0]
         found = np.where(np.isnan(found), shares(cell, cell, study.feedback, study.count), found)
     return found
 

@@ -4,11 +4,12 @@ import numpy as np
 import pandas as pd
 
 from cuefit.analysis.cells import (
-    Cells,
     Data,
     Names,
+    TrialCells,
     beside,
     chosen,
+    need_answers,
     need_single_trials,
     ratio,
     stimulus_numbers,
@@ -33,20 +34,39 @@ def _correlation(x: Floats, y: Floats, weight: Floats | None = None) -> float:
 
 
 def consistency(data: Data, by: Names = (), *, where: Names = ()) -> pd.DataFrame:
-    """How alike the first two answers to each stimulus are (von Helversen & Rieskamp, 2009).
+    """Say how alike the first two answers to each stimulus are.
 
-    Estimates give their correlation `r`, and choices their share of `agreement`. Without `where`,
-    the trials are those that do not fill memory, because training changes the answers.
+    This is the test-retest measure of von Helversen and Rieskamp (2009).
+
+    Parameters
+    ----------
+    data : Study or Fits
+        The result of `cuefit.read` or `cuefit.fit`.
+    by : str or list of str
+        Columns whose levels are kept apart.
+    where : str or list of str
+        Selectors for the trials to use. By default these are the trials that do not fill memory,
+        because training changes the answers.
+
+    Returns
+    -------
+    pandas.DataFrame
+        For each participant and level, the correlation `r` of estimates or the share of `agreement`
+        of choices. `items` counts the stimuli that it rests on, and `items_answered_once` the rest.
     """
     study = study_of(data)
     need_single_trials(study, "Consistency")
-    rows = chosen(study, where) & (~study.trains | bool(where))
+    rows = chosen(study, where) if where else chosen(study, ()) & ~study.trains
     if not rows.any():
         raise InputError('Every trial here is training. Pick the retest with where="block=9..10".')
-    cells, response = Cells(study, rows, by), study.response[rows]
+    cells, response = TrialCells(study, rows, by), study.response[rows]
     item = values.combinations([cells.cell, stimulus_numbers(study.stimuli[rows])])[0]
-    answers = pd.Series(response).groupby(item)
-    second, before = (answers.cumcount() == 1).to_numpy(), answers.shift().to_numpy()
+    if np.bincount(item).max() > 2:  # only then does the order say which two are the first
+        need_answers(study, "trial_order")
+    order = np.argsort(study.turn[rows], kind="stable")
+    answers = pd.Series(response).iloc[order].groupby(item[order])
+    second = answers.cumcount().sort_index().to_numpy() == 1
+    before = answers.shift().sort_index().to_numpy()
     n = np.bincount(cells.cell[second], minlength=len(cells.keys))
     if study.labels:
         score = {"agreement": ratio(np.bincount(cells.cell, second & (response == before)), n)}
@@ -58,13 +78,21 @@ def consistency(data: Data, by: Names = (), *, where: Names = ()) -> pd.DataFram
 
 
 def cue_correlations(data: Data) -> pd.DataFrame:
-    """Each `cue`'s correlation `r` with the criterion, over the trials that fill memory.
+    """Correlate each cue with the criterion, over the trials that fill memory.
 
-    With two categories the criterion is 1 for the first label, and 0 for the other.
+    Parameters
+    ----------
+    data : Study or Fits
+        The result of `cuefit.read` or `cuefit.fit`.
+
+    Returns
+    -------
+    pandas.DataFrame
+        Each participant's `r` for each `cue`. With two categories, the criterion is 1 for the first
+        label and 0 for the other.
     """
     study, records = study_of(data), []
-    if "train" in study.questions:
-        raise InputError(study.questions["train"])
+    need_answers(study, "train", "memory_by")
     if len(study.labels) > 2:
         raise InputError(f"A correlation needs two categories, not {values.listed(study.labels)}.")
     if not (study.exemplars or study.trains.any()):
@@ -85,9 +113,24 @@ def cue_correlations(data: Data) -> pd.DataFrame:
 
 
 def with_columns(table: pd.DataFrame, data: Data, columns: Names) -> pd.DataFrame:
-    """A table of results, joined by participant with columns of the trials, such as a condition."""
+    """Join a table of results with columns of the trials, such as each participant's condition.
+
+    Parameters
+    ----------
+    table : pandas.DataFrame
+        With `participant` and the study's own `by` columns, as `Fits.table` has.
+    data : Study or Fits
+        The result of `cuefit.read` or `cuefit.fit`.
+    columns : str or list of str
+        Columns of the trials. Each must have one value per participant, or per separate fit.
+
+    Returns
+    -------
+    pandas.DataFrame
+        `table`, with those of the columns that it lacked.
+    """
     study = study_of(data)
-    cells, keys = Cells(study, chosen(study, ()), columns), list(study.groups)
+    cells, keys = TrialCells(study, chosen(study, ()), columns), list(study.groups)
     twice = cells.keys.loc[cells.keys.duplicated(keys), "participant"]
     if len(twice):
         raise InputError(
@@ -99,10 +142,22 @@ def with_columns(table: pd.DataFrame, data: Data, columns: Names) -> pd.DataFram
 
 
 def best_counts(fits: Fits, by: Names = (), *, criterion: str | None = None) -> pd.DataFrame:
-    """How many participants each model fits best, and their `share`, per level of `by`.
+    """Count the participants whom each model fits best.
 
-    Participants whose best models tie are counted once, under "(tie)". Those without a fit, or
-    with too little data to name a strategy, are under "(no strategy)".
+    Parameters
+    ----------
+    fits : Fits
+    by : str or list of str
+        Columns of the trials, such as a condition, whose levels are counted apart.
+    criterion : str, optional
+        What picks the best model, such as "aic". By default it is `fits.criterion`.
+
+    Returns
+    -------
+    pandas.DataFrame
+        `n` and `share` for each level and `model`. Participants whose best models tie are counted
+        once, under "(tie)". Those without a fit, or with too little data to name a strategy, are
+        under "(no strategy)".
     """
     best, study = fits.best_by(criterion), fits.plan.study
     winner = best["model"].mask(best["tie"], TIE).mask(best["strategy"] == "", NO_STRATEGY)

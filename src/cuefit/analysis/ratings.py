@@ -7,7 +7,25 @@ from cuefit.options import Options, one_of, option, switch, text, texts, whole, 
 
 @dataclass(frozen=True, kw_only=True)
 class Ratings(Options):
-    """How to scale the ratings."""
+    """How to scale the ratings.
+
+    Attributes
+    ----------
+    first, second, rating : str
+        The columns of a pair's two stimuli and of its rating. By default they have these names.
+    dissimilarity : bool
+        Whether a higher rating means less similar.
+    where : tuple of str
+        Selectors for the rows to keep.
+    missing : tuple of str
+        Codes that stand for no rating.
+    dimensions : int
+        Those of the solution, 2 by default.
+    level : {"ordinal", "interval"}
+        Whether distance is any monotone function of the rating, or a linear one.
+    seed : int
+        For the random starts.
+    """
 
     first: str = option(text, "COLUMN", "one stimulus of the pair", "first")
     second: str = option(text, "COLUMN", "the other stimulus", "second")

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.interpolate import PchipInterpolator
 
-from cuefit.analysis.cells import Cells, Names, beside, chosen, ratio
+from cuefit.analysis.cells import Names, TrialCells, beside, chosen, ratio
 from cuefit.analysis.measures import OBSERVED, ideal_answers
 from cuefit.data.values import Floats
 from cuefit.errors import InputError
@@ -20,7 +20,11 @@ from cuefit.responses.joint import Joint, on_grid
 
 QUANTILES = (0.1, 0.3, 0.5, 0.7, 0.9)
 OUTCOMES = ("correct", "error")
-_EVENTUALLY = 1e6  # ms
+_TAILS = np.r_[0, np.geomspace(20, 20_000, 32), 1e6]
+"""Times in ms that span any model's RTs, coarsely. By the last, every answer has come."""
+_AMONG_THE_DATA, _SUBDIVISIONS = 64, 16
+"""The times at which a model is evaluated where the RTs are; and the steps between any two times
+at which its smooth curve is then read."""
 
 
 def rt_quantiles(
@@ -32,11 +36,28 @@ def rt_quantiles(
     where: Names = (),
     ideal: str | None = None,
 ) -> pd.DataFrame:
-    """Each participant's RT quantiles, per `source`, `outcome` and level of the columns `by`.
+    """Give each participant's RT quantiles for correct answers and errors, observed and predicted.
 
-    `share` is the outcome's share of the trials, `n` its observed count, and `rt` is in the
-    input's unit. An answer is correct if it is the label in the column `ideal`, or else the
-    stimulus's most frequent feedback. Under a deadline, quantiles are of the answers in time.
+    Parameters
+    ----------
+    fits : Fits
+        Of RT models, with `objective="likelihood"`.
+    by : str or list of str
+        Columns whose levels are kept apart.
+    quantiles : list of float
+        Between 0 and 1. Under a deadline, they are quantiles of the answers that came in time.
+    models : str or list of str
+        The models to show. By default all are.
+    where : str or list of str
+        Selectors, such as "block=8..10", for the trials to use.
+    ideal : str, optional
+        A column of ideal answers. By default, each stimulus's most frequent feedback is ideal.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The `rt`, in the input's unit, for each participant, level, `source`, `outcome` and
+        `quantile`. `share` is the outcome's share of the trials, and `n` its observed count.
     """
     levels = np.array(quantiles, float).ravel()
     if not (len(levels) and ((levels > 0) & (levels < 1)).all()):
@@ -46,11 +67,10 @@ def rt_quantiles(
     found = trials.observed(lambda rt: np.quantile(rt, levels) if len(rt) else levels * np.nan)
     sources = {OBSERVED: (n / trials.n[:, None], found)}
 
-    # Fine where the data are, and coarse far into the tails.
-    grid = np.r_[np.quantile(trials.answered, np.linspace(0, 1, 64)), np.geomspace(20, 2e4, 32)]
-    grid = np.unique(np.r_[0, grid.round(), _EVENTUALLY].clip(max=trials.deadline))
+    grid = np.r_[np.quantile(trials.answered, np.linspace(0, 1, _AMONG_THE_DATA)), _TAILS]
+    grid = np.unique(grid.round().clip(max=trials.deadline))
     for model in trials.models(models):
-        cumulative = trials.predicted(model, grid, True)
+        cumulative = trials.predicted(model, grid, cumulative=True)
         found = np.apply_along_axis(_invert, -1, cumulative, grid, levels)
         sources[model] = cumulative[..., -1], found
     columns = {
@@ -70,10 +90,29 @@ def rt_distribution(
     where: Names = (),
     ideal: str | None = None,
 ) -> pd.DataFrame:
-    """As `rt_quantiles`, but at each of `times`, by default 100 up to the slowest 1% of RTs.
+    """Give each participant's RT distributions of correct answers and errors, as curves.
 
-    `cumulative` is the share of all trials that had the outcome by then. `density` is its slope,
-    per unit of the input's RTs, which only a model has.
+    Parameters
+    ----------
+    fits : Fits
+        Of RT models, with `objective="likelihood"`.
+    by : str or list of str
+        Columns whose levels are kept apart.
+    times : list of float, optional
+        In the input's unit. By default there are 100, from 0 up to the slowest 1% of the RTs.
+    models : str or list of str
+        The models to show. By default all are.
+    where : str or list of str
+        Selectors, such as "block=8..10", for the trials to use.
+    ideal : str, optional
+        A column of ideal answers. By default, each stimulus's most frequent feedback is ideal.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row per participant, level, `source`, `outcome` and `rt`. `cumulative` is the share of all
+        trials that had the outcome by then. `density`, which only a model has, is its slope per
+        unit of the input's RTs.
     """
     trials = _Trials(fits, by, where, ideal)
     slow = np.quantile(trials.answered, 0.99) / trials.unit
@@ -83,12 +122,12 @@ def rt_distribution(
     grid = shown * trials.unit
     counts = trials.observed(lambda rt: np.searchsorted(np.sort(rt), grid, "right"))
     columns = {OBSERVED: {"rt": shown, "cumulative": counts / trials.n[:, None, None]}}
+    in_time = np.where(grid <= trials.deadline, grid, 0)  # the density at a time of 0 is 0
     for model in trials.models(models):
         columns[model] = {
             "rt": shown,
-            "cumulative": trials.predicted(model, grid.clip(max=trials.deadline), True),
-            "density": trials.predicted(model, grid * (grid <= trials.deadline), False)
-            * trials.unit,
+            "cumulative": trials.predicted(model, grid.clip(max=trials.deadline), cumulative=True),
+            "density": trials.predicted(model, in_time, cumulative=False) * trials.unit,
         }
     return trials.table(columns)
 
@@ -97,7 +136,7 @@ def _invert(cumulative: Floats, grid: Floats, levels: Floats) -> Floats:
     if not cumulative[-1] > 0:
         return levels * np.nan
     curve = PchipInterpolator(grid, np.maximum.accumulate(cumulative) / cumulative[-1])
-    fine = np.interp(np.arange(16 * len(grid)) / 16, np.arange(len(grid)), grid)
+    fine = np.interp(np.arange(0, len(grid), 1 / _SUBDIVISIONS), np.arange(len(grid)), grid)
     return np.interp(levels, curve(fine), fine)
 
 
@@ -112,7 +151,7 @@ class _Trials:
         rows = (chosen(study, where) | study.timed_out & study.select(where)) & (self.answer >= 0)
         if not (rows & ~study.timed_out).any():
             raise InputError("No trial has a correct answer. Name their column with `ideal`.")
-        self.cells = Cells(study, rows, by)
+        self.cells = TrialCells(study, rows, by)
         self.cell = np.full(len(rows), -1)
         self.cell[rows] = self.cells.cell
         self.n = np.bincount(self.cells.cell)
@@ -120,7 +159,8 @@ class _Trials:
         self.deadline = (study.reading.deadline or np.inf) * self.unit
         in_time = rows & ~study.timed_out
         self.answered = np.asarray(study.rt)[in_time]
-        self.kind = (2 * self.cell + (study.response != self.answer))[in_time]
+        outcome = np.where(study.response == self.answer, 0, 1)
+        self.kind = (len(OUTCOMES) * self.cell + outcome)[in_time]
 
     def models(self, names: Names) -> Iterator[str]:
         for name in texts(names) or self.fits.models:

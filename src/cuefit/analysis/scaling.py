@@ -17,48 +17,95 @@ from cuefit.data import files, values
 from cuefit.data.reading import Reading
 from cuefit.data.selectors import select
 from cuefit.data.values import Floats
+from cuefit.display import as_html
 from cuefit.errors import InputError
 from cuefit.keywords import ScaleOptions
 from cuefit.options import takes
 
 MOST_STIMULI = 500
+STIMULI_PER_DIMENSION = 4
+"""With no more than this, a low stress says little."""
+NEAREST, NEAREST_RANGE = 0.2, (1e-3, 4)
+"""The distance of the most similar pair, where the ratings span 1: a first guess, and where it
+is then sought."""
+EFFORT = 240
+"""Random starts times stimuli. Small sets have the most local optima, and are the quickest."""
+COLLAPSED = 10
+"""An ordinal solution whose neighbours are this many times closer than the linear one's."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Scaling:
+    """The coordinates that `scale` found, and how well they fit the ratings.
+
+    Attributes
+    ----------
+    stimuli : pandas.DataFrame
+        `stimulus`, `dim1`, `dim2`, ...: on principal axes, with a root mean square distance of 1.
+    pairs : pandas.DataFrame
+        Each pair's mean `rating`, its `distance`, and the `disparity` that the rating implies.
+    stress : float
+        Kruskal's Stress-1: `sqrt(sum((distance - disparity)**2) / sum(distance**2))`.
+    variance_explained : float
+        The squared correlation of distances and disparities.
+    notes : tuple of str
+        How many ratings were used, and how many were left out.
+    """
+
     stimuli: pd.DataFrame
-    """`stimulus`, `dim1`, ...: on principal axes, with a root mean square distance of 1."""
     pairs: pd.DataFrame
-    """Each pair's mean `rating`, its `distance`, and the `disparity` that the rating implies."""
     stress: float
-    """Kruskal's Stress-1: `sqrt(sum((distance - disparity)**2) / sum(distance**2))`."""
     variance_explained: float
-    """The squared correlation of distances and disparities."""
     notes: tuple[str, ...]
 
     @property
     def fit(self) -> pd.DataFrame:
+        """`stress` and `variance_explained`, as a table of one row."""
         return pd.DataFrame(
             [{"stress": self.stress, "variance_explained": self.variance_explained}]
         )
 
     @property
     def headline(self) -> str:
+        """The size of the solution and its fit, in a sentence."""
         n, k = len(self.stimuli), self.stimuli.shape[1] - 1
+        dimensions = "1 dimension" if k == 1 else f"{k} dimensions"
         return (
-            f"{n} stimuli in {k} dimension{'s' * (k != 1)}: stress {self.stress:.3f}, "
+            f"{n} stimuli in {dimensions}: stress {self.stress:.3f}, "
             f"{self.variance_explained:.1%} of the variance explained."
         )
 
     def __repr__(self) -> str:
         return "\n".join([self.headline, *self.notes])
 
+    def _repr_html_(self) -> str:
+        return as_html(self.headline, self.stimuli, self.notes)
+
 
 @takes(Ratings)
 def scale(source: Any, **options: Unpack[ScaleOptions]) -> Scaling:
-    """Place the stimuli so that Euclidean distance follows each pair's mean rating.
+    """Find coordinates for stimuli from ratings of their similarity.
 
-    `source` has a row per rating, in either order of the pair. `options` are those of `Ratings`.
+    The Euclidean distance between two stimuli follows the pair's mean rating.
+
+    Parameters
+    ----------
+    source : data frame or path
+        A row per rating. Every pair needs at least one, in either order.
+    **options
+        The fields of `Ratings`.
+
+    Returns
+    -------
+    Scaling
+
+    Examples
+    --------
+    >>> import cuefit, pandas as pd
+    >>> pairs = {"first": list("aaabbc"), "second": list("bcdcdd"), "rating": [8, 6, 3, 7, 4, 6]}
+    >>> scaling = cuefit.analysis.scale(pd.DataFrame(pairs), dimensions=1, level="interval")
+    >>> scaling.headline
+    '4 stimuli in 1 dimension: stress 0.000, 100.0% of the variance explained.'
     """
     given = Ratings.of(options)
     names, pairs, notes = _mean_ratings(source, given)
@@ -67,7 +114,7 @@ def scale(source: Any, **options: Unpack[ScaleOptions]) -> Scaling:
         raise InputError(f"{len(names)} stimuli are too few. Give fewer --dimensions.")
     if not np.ptp(unlike):
         raise InputError("Every pair has the same mean rating. Check --rating.")
-    if len(names) <= 4 * given.dimensions:
+    if len(names) <= STIMULI_PER_DIMENSION * given.dimensions:
         notes.append("With so few stimuli per dimension, even random ratings have a low stress.")
     # Rounding lets equal means tie, in whatever order their ratings were added.
     unlike = ((unlike - unlike.min()) / np.ptp(unlike)).round(12)
@@ -153,17 +200,17 @@ def _place(unlike: Floats, given: Ratings) -> Floats:
     def metric(constant: float, start: Floats) -> tuple[Floats, float]:
         return descend(squareform(unlike + constant), init=start, eps=1e-8)
 
-    matrix = squareform(unlike + 0.2)
+    matrix = squareform(unlike + NEAREST)
     principal = PCA(given.dimensions, svd_solver="full").fit_transform(matrix**2)
-    drawn = descend(matrix, n_init=max(2, 240 // len(matrix)), random_state=given.seed)
-    start = min(metric(0.2, principal), drawn, key=lambda found: found[1])[0]
+    drawn = descend(matrix, n_init=max(2, EFFORT // len(matrix)), random_state=given.seed)
+    start = min(metric(NEAREST, principal), drawn, key=lambda found: found[1])[0]
     # Ratings have no true zero, so the distance of the most similar pair has to be estimated.
-    search = optimize.minimize_scalar(lambda c: metric(c, start)[1], bounds=(1e-3, 4))
+    search = optimize.minimize_scalar(lambda c: metric(c, start)[1], bounds=NEAREST_RANGE)
     points = linear = metric(search.x, start)[0]
     if given.level == "ordinal":
         matrix = squareform(unlike + search.x)
         points = descend(matrix, metric=False, init=linear, max_iter=1000, eps=1e-9)[0]
-    if _spacing(points) < _spacing(linear) / 10:
+    if _spacing(points) < _spacing(linear) / COLLAPSED:
         raise InputError(
             "The stimuli fall into clusters, which ordinal scaling shrinks to points. "
             "Give --level interval."

@@ -5,11 +5,13 @@ import pandas as pd
 
 from cuefit.analysis import measures
 from cuefit.analysis.cells import (
-    Cells,
     Data,
     Names,
+    TrialCells,
     beside,
     chosen,
+    in_turn,
+    need_answers,
     need_single_trials,
     stimulus_numbers,
     study_of,
@@ -40,11 +42,11 @@ def recent_feedback(
     Returns
     -------
     pandas.DataFrame
+        The table of `summarise`, with a column `previous`.
     """
     study = study_of(data)
     need_single_trials(study, "The effect of recent feedback")
-    if study.questions:
-        raise InputError("\n\n".join(study.questions.values()))
+    need_answers(study, *study.questions)
     rows = chosen(study, where)
     shown = pd.Series(np.where(study.trains | bool(study.exemplars), study.feedback, np.nan))
     same = [study.person, study.memory_level, stimulus_numbers(study.stimuli)]
@@ -54,14 +56,14 @@ def recent_feedback(
             "No stimulus here had feedback for two categories, so its most recent feedback never "
             "differs. Check --feedback and the selectors."
         )
-    in_turn = np.argsort(study.turn, kind="stable")
-    same = [codes[in_turn] for codes in same]
-    last = shown.iloc[in_turn].groupby(same).ffill().groupby(same).shift().sort_index().to_numpy()
+    order = in_turn(study)
+    same = [codes[order] for codes in same]
+    last = shown.iloc[order].groupby(same).ffill().groupby(same).shift().sort_index().to_numpy()
     answer = measures.ideal_answers(study, ideal)
     previous = np.select(
         [np.isnan(last + answer), last == answer], ["none", "consistent"], "inconsistent"
     )
-    return summarise_cells(data, Cells(study, rows, by, previous=previous), ideal)
+    return summarise_cells(data, TrialCells(study, rows, by, previous=previous), ideal)
 
 
 def fastest(data: Data, by: Names = (), *, share: float = 0.05, where: Names = ()) -> pd.DataFrame:
@@ -91,9 +93,10 @@ def fastest(data: Data, by: Names = (), *, share: float = 0.05, where: Names = (
         raise InputError("This study has no response times. Name their column with --rt.")
     if not 0 < share <= 1:
         raise InputError(f"`share` cannot be {share}. Give it above 0 and up to 1, such as 0.05.")
-    cells, rt = Cells(study, chosen(study, where), by), measures.observed(study)["mean_rt"]
+    cells, rt = TrialCells(study, chosen(study, where), by), measures.observed(study)["mean_rt"]
     n = np.bincount(cells.cell)
-    few = np.ceil(share * n - 1e-9).clip(1).astype(int)
+    # Without the rounding, 7% of 100 trials would be 7.000000000000001, and so 8.
+    few = np.ceil((share * n).round(9)).clip(1).astype(int)
     rank = pd.Series(rt[cells.rows]).groupby(cells.cell).rank(method="first").to_numpy()
     total = np.bincount(cells.cell, rt[cells.rows] * (rank <= few[cells.cell]))
     return beside(

@@ -1,8 +1,4 @@
-"""Tests of two samples, from a long table with one row per participant and level.
-
-Each returns a row for every pair of `levels` (by default all) within each level of `by`. Effects
-are `first` minus `second`, and p is two-sided; `p_holm` allows for the number of rows returned.
-"""
+"""Tests of two samples, from a long table with one row per participant and level."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -33,10 +29,42 @@ def t_test(
     by: Names = (),
     participant: str = "participant",
 ) -> pd.DataFrame:
-    """The t test, with a 95% interval for the difference and Cohen's `d`.
+    """Compare the means of two levels with the t test.
 
-    Paired, d is in SDs of the differences. Otherwise it is in pooled SDs, and the test is Welch's
-    unless `equal_variance`.
+    Parameters
+    ----------
+    table : data frame or path
+        One row per participant and level, such as `Fits.table`. Rows are matched by participant.
+    value : str
+        The column to compare.
+    factor : str
+        The column of the levels.
+    levels : list, optional
+        Each pair of these is tested. By default they are all of the factor's.
+    paired : bool
+        Whether the same people are in both levels.
+    equal_variance : bool
+        For different people: Student's test in place of Welch's.
+    by : str or list of str
+        Columns for each of whose levels the test is repeated.
+    participant : str
+        The column of participants.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row per pair of levels, whose effects are `first` minus `second`. `p` is two-sided, and
+        `p_holm` allows for the number of rows. `n_left_out` counts participants without a value.
+        The test gives `t`, `df`, the difference's 95% interval `low` to `high`, and Cohen's `d`,
+        which is in SDs of the differences if paired, and otherwise in pooled SDs.
+
+    Examples
+    --------
+    >>> import cuefit, pandas as pd
+    >>> rmsd = {"participant": [1, 2, 3] * 2, "model": list("aaabbb"), "rmsd": [5, 7, 9, 4, 5, 6]}
+    >>> cuefit.analysis.t_test(pd.DataFrame(rmsd), "rmsd", "model")[["t", "df", "p"]].round(3)
+           t  df      p
+    0  3.464   2  0.074
     """
 
     def test(first: Floats, second: Floats) -> Result:
@@ -66,10 +94,31 @@ def wilcoxon(
     by: Names = (),
     participant: str = "participant",
 ) -> pd.DataFrame:
-    """Wilcoxon's signed-rank test within participants, with the rank-biserial correlation.
+    """Compare two levels within participants with Wilcoxon's signed-rank test.
 
-    `w` sums the ranks of the positive differences. `z` is its normal score, as papers print it,
-    while p is SciPy's: exact in small samples. The `n_equal` differences of 0 have no rank.
+    Parameters
+    ----------
+    table : data frame or path
+        One row per participant and level, such as `Fits.table`. Rows are matched by participant.
+    value : str
+        The column to compare.
+    factor : str
+        The column of the levels.
+    levels : list, optional
+        Each pair of these is tested. By default they are all of the factor's.
+    by : str or list of str
+        Columns for each of whose levels the test is repeated.
+    participant : str
+        The column of participants.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row per pair of levels, whose effects are `first` minus `second`. `p` is two-sided, and
+        `p_holm` allows for the number of rows. `n_left_out` counts participants without a value.
+        `w` sums the ranks of the positive differences, and `z` is its normal score, as papers
+        print it, while `p` is exact in small samples. The `n_equal` differences of 0 have no rank.
+        The effect size is `rank_biserial`.
     """
 
     def test(first: Floats, second: Floats) -> Result:
@@ -96,9 +145,30 @@ def mann_whitney(
     by: Names = (),
     participant: str = "participant",
 ) -> pd.DataFrame:
-    """The Mann-Whitney test between participants, with the rank-biserial correlation.
+    """Compare two groups of participants with the Mann-Whitney test.
 
-    `u` counts the pairs of participants in which `first` is the larger.
+    Parameters
+    ----------
+    table : data frame or path
+        One row per participant and level, such as `Fits.table`. Rows are matched by participant.
+    value : str
+        The column to compare.
+    factor : str
+        The column of the levels.
+    levels : list, optional
+        Each pair of these is tested. By default they are all of the factor's.
+    by : str or list of str
+        Columns for each of whose levels the test is repeated.
+    participant : str
+        The column of participants.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row per pair of levels, whose effects are `first` minus `second`. `p` is two-sided, and
+        `p_holm` allows for the number of rows. `n_left_out` counts participants without a value.
+        `u` counts the pairs of participants in which `first` is the larger. The effect size is
+        `rank_biserial`.
     """
 
     def test(first: Floats, second: Floats) -> Result:
@@ -113,10 +183,25 @@ def mann_whitney(
 def chi_square(
     table: Any, first: str, second: str, *, by: Names = (), participant: str = "participant"
 ) -> pd.DataFrame:
-    """Pearson's test that two properties of participants are independent, with Cramér's V.
+    """Test whether two properties of participants are independent, with Pearson's chi-square.
 
-    There is no continuity correction. Where `least_expected` is under 5, p is rough; a table of
-    two by two also gets Fisher's exact p.
+    Parameters
+    ----------
+    table : data frame or path
+        With a row for each participant, such as `Fits.best`.
+    first, second : str
+        The columns of the two properties.
+    by : str or list of str
+        Columns for each of whose levels the test is repeated.
+    participant : str
+        The column of participants.
+
+    Returns
+    -------
+    pandas.DataFrame
+        `chi_square` without continuity correction, `df`, `p` and `cramers_v`. Where
+        `least_expected` is under 5, `p` is rough. A table of two by two also gets Fisher's exact
+        `p_fisher`.
     """
     keys, rows = [], []
     for key, part in samples.strata(table, by):
@@ -142,7 +227,7 @@ def chi_square(
 
 
 def _noise(first: Floats, second: Floats) -> float:
-    """A difference so small that it comes from floating point."""
+    """A difference so small that it comes from floating point. Never 0, so it has a log."""
     return 1e-12 * abs(np.r_[first, second]).max() or 1e-300
 
 
@@ -170,12 +255,13 @@ def _pairs(
             kept = both.dropna(how="any" if paired else "all")
             first, second = (kept[name].dropna().to_numpy() for name in pair)
             if min(len(first), len(second)) < 2:
-                raise InputError(
+                message = (
                     f"Fewer than two participants have a {value!r} for {pair[0]!r} "
                     f"{'and' if paired else 'or'} {pair[1]!r}{samples.place(key)}."
-                    + " If these are different people, use a test between participants."
-                    * paired
                 )
+                if paired:
+                    message += " If these are different people, use a test between participants."
+                raise InputError(message)
             keys.append(key)
             rows.append(
                 {"first": pair[0], "second": pair[1]}
@@ -186,4 +272,5 @@ def _pairs(
             )
     found = samples.results(keys, rows)
     p = found["p"].dropna().sort_values()
-    return found.assign(p_holm=(p * np.arange(len(p), 0, -1)).cummax().clip(upper=1))
+    tests_left = np.arange(len(p), 0, -1)
+    return found.assign(p_holm=(p * tests_left).cummax().clip(upper=1))

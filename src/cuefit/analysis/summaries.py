@@ -6,7 +6,17 @@ import numpy as np
 import pandas as pd
 
 from cuefit.analysis import measures
-from cuefit.analysis.cells import Cells, Data, Names, beside, chosen, need_single_trials, study_of
+from cuefit.analysis.cells import (
+    Data,
+    Names,
+    TrialCells,
+    beside,
+    chosen,
+    in_turn,
+    need_answers,
+    need_single_trials,
+    study_of,
+)
 from cuefit.data.values import Floats
 from cuefit.errors import InputError
 
@@ -14,18 +24,42 @@ from cuefit.errors import InputError
 def summarise(
     data: Data, by: Names = (), *, where: Names = (), ideal: str | None = None
 ) -> pd.DataFrame:
-    """Each participant's means for each level of the columns in `by`.
+    """Average each participant's answers and, for fits, each model's predictions.
 
-    `source` is "observed" or, for fits, a model. Estimates give `estimate` and their `rmsd` from
-    the criterion. Choices give `p_<label>`, `accuracy` by the trial's feedback, and
-    `ideal_accuracy` by the ideal observer's answer (Nosofsky & Stanton, 2005, Table 1): the label
-    in the column `ideal`, or else the stimulus's most frequent feedback.
+    Parameters
+    ----------
+    data : Study or Fits
+        The result of `cuefit.read` or `cuefit.fit`.
+    by : str or list of str
+        Columns whose levels are kept apart.
+    where : str or list of str
+        Selectors, such as "block=8..10", for the trials to use.
+    ideal : str, optional
+        A column of ideal answers. By default, each stimulus's most frequent feedback is ideal.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row per participant, level and `source`, which is "observed" or a model. Estimates give
+        `estimate` and their `rmsd` from the criterion. Choices give `p_<label>`, `accuracy` by the
+        trial's feedback, and `ideal_accuracy` by the ideal answer (Nosofsky & Stanton, 2005,
+        Table 1). RTs give `mean_rt`. `n` counts the trials.
+
+    Examples
+    --------
+    >>> import cuefit, pandas as pd
+    >>> trials = pd.DataFrame({"x": [1, 2, 2, 1], "truth": list("ABBA"), "said": list("BBBA")})
+    >>> study = cuefit.read(trials, features="x", feedback="truth", response="said")
+    >>> cuefit.analysis.summarise(study, by="x")[["x", "accuracy", "n"]]
+       x  accuracy  n
+    0  1       0.5  2
+    1  2       1.0  2
     """
     study = study_of(data)
-    return summarise_cells(data, Cells(study, chosen(study, where), by), ideal)
+    return summarise_cells(data, TrialCells(study, chosen(study, where), by), ideal)
 
 
-def summarise_cells(data: Data, cells: Cells, ideal: str | None) -> pd.DataFrame:
+def summarise_cells(data: Data, cells: TrialCells, ideal: str | None) -> pd.DataFrame:
     study, tables = study_of(data), []
     if ideal and not study.labels:
         raise InputError("Only classification has an ideal answer. Leave `ideal` out.")
@@ -47,23 +81,52 @@ def summarise_cells(data: Data, cells: Cells, ideal: str | None) -> pd.DataFrame
 
 
 def _whole(n: Floats) -> Any:
-    return n.round().astype(int) if np.allclose(n, n.round(), 0, 1e-6) else n
+    """As integers, unless a table of summaries has counts that are truly fractions."""
+    return n.round().astype(int) if np.allclose(n, n.round(), rtol=0, atol=1e-6) else n
 
 
 def learning_curve(
     data: Data, block: str | int, by: Names = (), *, where: Names = (), ideal: str | None = None
 ) -> pd.DataFrame:
-    """`summarise` for each block: a column's levels, or every so many of the selected trials.
+    """Summarise each block of trials.
 
-    Trials without a usable answer keep their place in a block, so that blocks stay aligned.
+    Parameters
+    ----------
+    data : Study or Fits
+        The result of `cuefit.read` or `cuefit.fit`.
+    block : str or int
+        The column of blocks, or the number of trials in one. Selected trials are then counted off
+        in the order they ran, and one without a usable answer keeps its place.
+    by : str or list of str
+        Columns whose levels are kept apart.
+    where : str or list of str
+        Selectors, such as "block=8..10", for the trials to use.
+    ideal : str, optional
+        A column of ideal answers. By default, each stimulus's most frequent feedback is ideal.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The table of `summarise`, with a column `block`.
+
+    Examples
+    --------
+    >>> import cuefit, pandas as pd
+    >>> trials = pd.DataFrame({"x": [1, 2, 2, 1], "truth": list("ABBA"), "said": list("BBBA")})
+    >>> study = cuefit.read(trials, features="x", feedback="truth", response="said")
+    >>> cuefit.analysis.learning_curve(study, 2)["accuracy"].tolist()
+    [0.5, 1.0]
     """
     study = study_of(data)
     rows = chosen(study, where)
     if isinstance(block, str):
-        return summarise_cells(data, Cells(study, rows, by, block=study.column(block)), ideal)
+        return summarise_cells(data, TrialCells(study, rows, by, block=study.column(block)), ideal)
     if block < 1 or block != int(block):
         raise InputError(f"A block cannot hold {block} trials. Give a whole number, or a column.")
     need_single_trials(study, "Counting off blocks")
-    position = pd.Series(study.select(where)).groupby(study.group).cumsum().to_numpy()
+    need_answers(study, "trial_order")
+    order = in_turn(study)
+    selected = pd.Series(study.select(where)).iloc[order]
+    position = selected.groupby(study.group[order]).cumsum().sort_index().to_numpy()
     number = (position - 1) // int(block) + 1
-    return summarise_cells(data, Cells(study, rows, by, block=number), ideal)
+    return summarise_cells(data, TrialCells(study, rows, by, block=number), ideal)

@@ -1,4 +1,7 @@
-"""The fitting jobs. Each is simulated from a seed, and saved as CSV that every tool reads."""
+"""The fitting jobs. Each is simulated from a seed, and saved as CSV that every tool reads.
+
+Memory is a table of exemplars, so every trial remembers all of them, as the other tools assume.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -48,7 +51,7 @@ class Job:
         exemplars.to_csv(folder / "exemplars.csv", index=False)
         data = {role: role for role in ("participant", "response", "rt") if role in trials}
         data |= {"files": ["trials.csv"], "features": features, "exemplars": "exemplars.csv"}
-        analysis = {"format": 1, "data": data, "fit": self.fit}
+        analysis = {"format": 2, "data": data, "fit": self.fit}
         (folder / "analysis.toml").write_text(tomli_w.dumps(analysis))
         return folder
 

@@ -108,7 +108,7 @@ LEARNERS = {
 
 
 def start_up(scratch: Path, seed: int) -> Iterator[Row]:
-    """One participant of 600 trials, the ten standard classification models, and the report."""
+    """One participant of 600 trials, the standard classification models, and the report."""
     process(*CUEFIT, "--help")
     yield {"command": "`cuefit --help`", **process(*CUEFIT, "--help").columns()}
     job: Job = replace(BY_NAME["six-bounds"], fit={})

@@ -51,9 +51,11 @@ def bootstrapped(
     """`recover` takes its intervals from the curvature, so these data sets go through `fit`."""
     fix = {name: value for name, value in ranges.items() if not isinstance(value, tuple)}
     bounds = {name: value for name, value in ranges.items() if name not in fix}
-    model = plan.settings.models
-    simulated = cuefit.simulate(plan.study, model, participants=count, fix=fix, bounds=bounds)
-    found = cuefit.fit(simulated.study, model, bootstrap=refits).parameters
+    model, memory = plan.settings.models, plan.settings.memory
+    simulated = cuefit.simulate(
+        plan.study, model, participants=count, fix=fix, bounds=bounds, memory=memory
+    )
+    found = cuefit.fit(simulated.study, model, bootstrap=refits, memory=memory).parameters
     return simulated.parameters.rename(columns={"value": "true"}).merge(found)
 
 
@@ -70,7 +72,8 @@ def coverage(estimates: pd.DataFrame) -> pd.DataFrame:
 
 
 if __name__ == "__main__":
-    count, refits = [*map(int, sys.argv[1:]), *(1000, 0)[len(sys.argv) - 1 :]]
+    count = int(sys.argv[1]) if len(sys.argv) > 1 else 1000
+    refits = int(sys.argv[2]) if len(sys.argv) > 2 else 0
     for design, source, ranges in studies():
         plan = source.plan if isinstance(source, cuefit.Fits) else source
         if not refits:

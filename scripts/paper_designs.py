@@ -11,6 +11,12 @@ RT_MODELS = "exemplar-rw,prototype-rw,bound-distance"
 CUES = [f"cue{i}" for i in range(1, 7)]
 
 
+def whole_memory(models: str) -> dict[str, Any]:
+    """The papers' convention, that every trial remembers all of the training, where it applies."""
+    applies = any(cuefit.find_model(name).memory == "all" for name in models.split(","))
+    return {"memory": "all"} if applies else {}
+
+
 def speeded_fits(models: str, **options: Any) -> cuefit.Fits:
     """Fits to the 13 participants of Nosofsky and Stanton's Condition 4/8, from their means.
 
@@ -41,6 +47,7 @@ def speeded_plan(models: str, **options: Any) -> cuefit.Plan:
     """3,400 trials of Condition 4/8, not yet answered."""
     design = cuefit.papers.nosofsky_stanton_design("4/8")
     trials = design.loc[np.resize(design.index.repeat(design["strength"]), 3400)]
+    options |= {"train": "all", "memory_by": "none", **whole_memory(models)}
     return cuefit.make_plan(trials, models, features="x,y", feedback="category", **options)
 
 
@@ -55,5 +62,6 @@ def judgment_plan(name: str, models: str, **options: Any) -> cuefit.Plan:
         feedback="criterion",
         train="set=training",
         fit_on="set=test",
+        **whole_memory(models),
         **options,
     )

@@ -1,7 +1,8 @@
 """The figures of docs/response-times.md: `python scripts/rt_studies.py STUDY [--size N]`.
 
 `search` and `recency` need `--little FOLDER`, with the data of Little, Wang and Nosofsky (2016)
-from github.com/knowlabUnimelb/MODGARNER. Everything else is simulated.
+from github.com/knowlabUnimelb/MODGARNER. Everything else is simulated. A model without `+past` or
+`+recency` remembers all of the training, as in Nosofsky and Stanton (2005).
 """
 
 import argparse
@@ -11,6 +12,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from paper_designs import whole_memory
 from scipy import stats
 
 import cuefit
@@ -25,6 +27,9 @@ LITTLE = {
     "features": "saturation,brightness",
     "feedback": "category",
     **{role: role for role in ("participant", "response", "rt")},
+    "train": "all",
+    "trial_order": "rows",
+    "memory_by": "none",
     "fit_on": ["task=5,6", "practice=0"],
 }
 
@@ -38,7 +43,8 @@ def simulated(model: str, fix: dict[str, float], people: int, seed: int = 0) -> 
         for i in range(people)
     )
     columns = {"features": "x,y", "feedback": "category", "participant": "participant"}
-    return cuefit.simulate(trials, model, **columns, objective="likelihood", fix=fix, seed=seed)
+    options = {"objective": "likelihood", "fix": fix, "seed": seed, **whole_memory(model)}
+    return cuefit.simulate(trials, model, **columns, **options)
 
 
 def little(folder: Path, people: slice, **options: Any) -> cuefit.Study:
@@ -57,9 +63,9 @@ def recovery(size: int, folder: Path) -> None:
         study, errors = simulated("exemplar-rw", truth.to_dict(), size).study, {}
         for objective in ("likelihood", "wssd"):
             first = simulated("exemplar-rw", TRUTH, 1).study
-            cuefit.fit(first, "exemplar-rw", objective=objective)
+            cuefit.fit(first, "exemplar-rw", objective=objective, memory="all")
             start = time.process_time()
-            fits = cuefit.fit(study, "exemplar-rw", objective=objective)
+            fits = cuefit.fit(study, "exemplar-rw", objective=objective, memory="all")
             print(f"{objective}: {(time.process_time() - start) / size:.3f} s of CPU per fit")
             error = estimates(fits.parameters).reindex(columns=truth.index) - truth
             errors[objective, "median"] = error.abs().median()
@@ -76,8 +82,9 @@ def search(size: int, folder: Path) -> None:
     real = little(folder, slice(0, size))
     data += [("little", model, real) for model in ("exemplar-rw", "prototype-rw", "bound-rw")]
     for name, model, study in data:
+        options = {"objective": "likelihood", **whole_memory(model)}
         default, wide = (
-            cuefit.fit(study, model, objective="likelihood", **more).table["log_likelihood"]
+            cuefit.fit(study, model, **options, **more).table["log_likelihood"]
             for more in ({}, {"starts": 40, "seed": 1})
         )
         print(name, model, (wide - default).round(2).tolist(), flush=True)
@@ -108,7 +115,8 @@ def recency(size: int, folder: Path, **options: Any) -> None:
     models = ["exemplar-rw", "exemplar-rw+past", "exemplar-rw+recency"]
     folds, gains = {"cross_validate": True, "folds": 2, "split_by": "trial"}, []
     for person in range(size):
-        fits = cuefit.fit(little(folder, slice(person, person + 1), **options), models, **folds)
+        study = little(folder, slice(person, person + 1), **options)
+        fits = cuefit.fit(study, models, memory="all", **folds)
         scores = fits.table.set_index("model")[["log_likelihood", "cv_log_likelihood"]]
         gain = scores.iloc[-1] - scores.iloc[:-1]
         gains.append(gain["cv_log_likelihood"])

@@ -22,6 +22,8 @@ OPTIONS = {
     "features": "a,b,c",
     "feedback": "cat",
     "participant": "subj",
+    "train": "all",
+    "trial_order": "rows",  # as `read_trials` sorts them
 }
 
 

@@ -20,6 +20,8 @@ NOSOFSKY_STANTON = (
 )
 CONDITIONS = {"4/8": "colours-4-8", "5/9": "colours-5-9"}
 """Nosofsky and Stanton's conditions, each with its environment in `cuefit.experiments`."""
+CYCLE = 32
+"""The fewest trials in which every colour and feedback has a whole frequency."""
 _FAR_FROM_THE_BOUND = (1, 2, 11, 12)
 
 _MODELS = {
@@ -40,11 +42,19 @@ def _cited(table: pd.DataFrame, citation: str) -> pd.DataFrame:
 
 
 def helversen_rieskamp_items(design: str | None = None) -> pd.DataFrame:
-    """Tables 1 and A1-A3: the job candidates, with the models' printed predictions.
+    """The job candidates of von Helversen and Rieskamp's (2009) Tables 1 and A1-A3.
 
-    `design` is "large", "small" or "three_predictive"; without it all three are returned. `set` is
-    "training" or "test". Two items that share a `label` such as "Test 3a" have opposite cues, and
-    `member` says which is printed first and which second.
+    Parameters
+    ----------
+    design : {"large", "small", "three_predictive"}, optional
+        By default all three are returned.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The cues, the criterion and the models' printed predictions. `set` is "training" or "test".
+        Two items that share a `label` such as "Test 3a" have opposite cues, and `member` says which
+        is printed first and which second.
     """
     items = experiments.printed_candidates(design)
     order = items.groupby(["design", "label"]).cumcount().map({0: "first", 1: "second"})
@@ -53,12 +63,28 @@ def helversen_rieskamp_items(design: str | None = None) -> pd.DataFrame:
 
 
 def nosofsky_stanton_design(condition: str = "4/8") -> pd.DataFrame:
-    """The twelve colours in condition "4/8" or "5/9": one row per colour and feedback.
+    """The twelve colours of Nosofsky and Stanton (2005).
 
-    `strength` is the row's frequency in 32 trials, so the table serves as `exemplars`, or as trials
-    with `count="strength"`. `ideal` is the ideal observer's answer, and `type` is prob, det, edge
-    or far. `x` and `y` were recovered from the published predictions, up to origin, units and the
-    naming of the axes. They are not Munsell values.
+    Parameters
+    ----------
+    condition : {"4/8", "5/9"}
+        Named after the two colours that had probabilistic feedback.
+
+    Returns
+    -------
+    pandas.DataFrame
+        One row per colour and feedback. `strength` is the row's frequency in 32 trials, so the
+        table serves as `exemplars`, or as trials with `count="strength"`. `ideal` is the ideal
+        observer's answer, and `type` is prob, det, edge or far. `x` and `y` were recovered from the
+        published predictions, up to origin, units and the naming of the axes. They are not Munsell
+        values.
+
+    Examples
+    --------
+    >>> import cuefit
+    >>> design = cuefit.papers.nosofsky_stanton_design("4/8")
+    >>> design.query("colour == 4")[["category", "strength"]].to_dict("list")
+    {'category': ['A', 'B'], 'strength': [3, 1]}
     """
     if condition not in CONDITIONS:
         raise unknown("condition", condition, CONDITIONS)
@@ -77,7 +103,7 @@ def nosofsky_stanton_design(condition: str = "4/8") -> pd.DataFrame:
         "type": np.select(list(kinds.values()), list(kinds), "edge"),
         "ideal": colour["category"].transform("first"),
         "category": items["category"],
-        "strength": (32 * items["frequency"] / items["frequency"].sum()).round().astype(int),
+        "strength": (CYCLE * items["frequency"] / items["frequency"].sum()).round().astype(int),
     }
     return _cited(pd.DataFrame(design), NOSOFSKY_STANTON)
 
@@ -90,10 +116,14 @@ def _with_participants(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def nosofsky_stanton_results() -> pd.DataFrame:
-    """Appendices C-F: 26 participants' proportion of A responses and mean RT for each colour.
+    """The means of Nosofsky and Stanton's (2005) 26 participants, from Appendices C-F.
 
-    `source` is "observed", or the model of the authors' predictions. Predictions that were not
-    legible in our copy of the paper are blank.
+    Returns
+    -------
+    pandas.DataFrame
+        Each participant's proportion of A responses and mean RT for each colour. `source` is
+        "observed", or the model of the authors' predictions. Predictions that were not legible in
+        our copy of the paper are blank.
     """
     results = _with_participants(_read("nosofsky-stanton-2005-appendices"))
     results = results.rename(columns={"stimulus": "colour"}).replace({"source": _MODELS})
@@ -101,7 +131,13 @@ def nosofsky_stanton_results() -> pd.DataFrame:
 
 
 def nosofsky_stanton_wssd() -> pd.DataFrame:
-    """Tables 3 and 7: the authors' WSSD for each participant and model."""
+    """The fits in Nosofsky and Stanton's (2005) Tables 3 and 7.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The authors' `wssd` for each `participant` and `model`.
+    """
     wide = _with_participants(_read("nosofsky-stanton-2005-wssd")).rename(columns=_MODELS)
     people = nosofsky_stanton_results()[["participant", "condition"]].drop_duplicates()
     keys = ["participant", "experiment", "condition"]
@@ -109,9 +145,12 @@ def nosofsky_stanton_wssd() -> pd.DataFrame:
 
 
 def rouder_ratcliff_design() -> pd.DataFrame:
-    """Eight stimuli on a line, as Nosofsky and Stanton's Figure 2A gives that design.
+    """Eight stimuli on a line, as Nosofsky and Stanton's (2005) Figure 2A gives that design.
 
-    One row per stimulus and feedback; `strength` is its frequency in five presentations.
+    Returns
+    -------
+    pandas.DataFrame
+        One row per stimulus and feedback; `strength` is its frequency in five presentations.
     """
     a = np.array([3, 3, 5, 5, 0, 0, 3, 3])
     design = pd.DataFrame(

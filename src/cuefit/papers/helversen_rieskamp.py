@@ -8,7 +8,7 @@ import pandas as pd
 import cuefit
 from cuefit import analysis, report
 from cuefit.papers.datasets import helversen_rieskamp_items
-from cuefit.papers.reproduction import Check, Part
+from cuefit.papers.reproduction import Check, Step
 from cuefit.report import Plot, Section, Table
 
 CUES = [f"cue{i}" for i in range(1, 7)]
@@ -30,7 +30,7 @@ def _equation_3(items: pd.DataFrame) -> pd.Series:
     return 0.68 * np.exp(items[CUES] @ [22, 20, 17, 15, 14, 12] / 20)
 
 
-def predictions() -> Part:
+def predictions() -> Step:
     """Tables 1, A2 and A3. The printed exemplar model answers with its nearest neighbours."""
     models = {"mapping": ("mapping", {}), "exemplar": ("exemplar-simple", {"s": 0})}
     why = "The nearest training objects have criteria 7, 9 and 10. Their mean is printed as 8."
@@ -41,15 +41,15 @@ def predictions() -> Part:
             found = cuefit.predict(items, model, fix=fix, **TASK)
             rows = zip(_profiles(items), items[f"printed_{name}"], found["estimate"], strict=True)
             for profile, printed, estimate in rows:
-                note = why * ((design, name, profile) == ("large", "exemplar", "001010"))
+                note = why if (design, name, profile) == ("large", "exemplar", "001010") else ""
                 if not np.isnan(printed):
                     checks.append(
                         Check(f"{table}: {name}, {profile}", printed, estimate, 0.5, note)
                     )
-    return Part([], checks)
+    return Step([], checks)
 
 
-def qualitative_test() -> Part:
+def qualitative_test() -> Step:
     """Figure 1, and the contrasts that the text gives for the small training set."""
     values, plots, found = [0.001, 0.1, 0.2, 0.5, 0.7, 0.9], [], {}
     for design in ("small", "large"):
@@ -77,10 +77,10 @@ def qualitative_test() -> Part:
         "opposite profiles of three alike. With a small s, the exemplar model does the reverse. "
         "The printed contrasts are checked at s = .001; a pair's is its second row minus its first."
     )
-    return Part([Section("The qualitative test", [text, *plots])], checks)
+    return Step([Section("The qualitative test", [text, *plots])], checks)
 
 
-def environment() -> Part:
+def environment() -> Step:
     """The criteria from Equation 3, and Table 3's correlations of the cues with them."""
     every = helversen_rieskamp_items().drop_duplicates([*CUES, "criterion"])
     note = "The constant is printed to two digits, and the criteria as whole points."
@@ -107,10 +107,10 @@ def environment() -> Part:
                 for cue, value in zip(CUES, printed, strict=True)
             ]
     table = Table(pd.DataFrame(shown), "Table 3, recomputed: each cue's r with the criterion", 2)
-    return Part([Section("The cues", [table])], checks)
+    return Step([Section("The cues", [table])], checks)
 
 
-def linear_models() -> Part:
+def linear_models() -> Step:
     """Table 2's linear models in training, fitted to someone who always gives the criterion."""
     items = helversen_rieskamp_items().query("set == 'training' and design != 'three_predictive'")
     blocks = items.assign(answer=items["criterion"], n=10)
@@ -145,10 +145,10 @@ def linear_models() -> Part:
     )
     flags = fits["regression"].table[["participant", "rmsd", "flags"]]
     table = Table(flags.rename(columns={"participant": "design"}), "Regression on the criteria", 2)
-    return Part([Section("The linear models", [text, table])], checks)
+    return Step([Section("The linear models", [text, table])], checks)
 
 
-def cue_knowledge() -> Part:
+def cue_knowledge() -> Step:
     """Study 2: mapping was best for 77% of the 13 who learnt every direction, and 14% of the 7."""
     people = pd.DataFrame(
         {
@@ -159,7 +159,7 @@ def cue_knowledge() -> Part:
     )
     test = analysis.chi_square(people, "learnt", "best").iloc[0]
     name, note = "Study 2, cue knowledge", "A table of two by two has one degree of freedom."
-    return Part(
+    return Step(
         [],
         [
             Check(f"{name}: chi-square", 7.21, test["chi_square"], 0.005),

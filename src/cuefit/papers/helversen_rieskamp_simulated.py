@@ -1,5 +1,7 @@
 """von Helversen and Rieskamp (2009): the analyses of trials, on simulated participants."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -7,7 +9,7 @@ import cuefit
 from cuefit import analysis, report
 from cuefit.papers.datasets import helversen_rieskamp_items
 from cuefit.papers.helversen_rieskamp import CONTRASTS, TASK, TOLD
-from cuefit.papers.reproduction import Part
+from cuefit.papers.reproduction import Step
 from cuefit.report import Plot, Section, Table
 
 BLOCKS = {"large": (10, 3), "small": (10, 4), "three_predictive": (20, 4)}
@@ -37,16 +39,10 @@ def _trials() -> pd.DataFrame:
     parts: list[pd.DataFrame] = []
     for design in BLOCKS:
         session = _session(design, rng)
-        for model, fix in GENERATORS.items():
-            # With +past they learn as they go, knowing only the feedback of earlier trials.
+        for model, options in GENERATORS.items():
+            # By default they learn as they go, knowing only the feedback of earlier trials.
             trials = cuefit.simulate(
-                session,
-                f"{model}+past",
-                participants=PEOPLE,
-                fix=fix,
-                directions=TOLD,
-                seed=len(parts),
-                **TASK,
+                session, model, participants=PEOPLE, seed=len(parts), **options, **TASK
             ).trials
             names = f"{design} {model} " + trials["participant"]
             parts.append(trials.assign(participant=names, generated_by=model))
@@ -54,12 +50,13 @@ def _trials() -> pd.DataFrame:
     return trials.assign(response=trials["response"].round().clip(1, 100))
 
 
-def studies() -> Part:
+def studies() -> Step:
     """Accuracy and consistency, Tables 2, 4 and B1-B3, and Figures 2 and 4."""
     trials = _trials()
     reading = {**TASK, "response": "response", "participant": "participant"}
     no_intercept = {"unit-weight": {"fix": {"intercept": 0}}}
-    options = {**reading, "directions": TOLD, "per_model": no_intercept}
+    # The paper fits the last training blocks with all of the training in memory.
+    options = {**reading, "directions": TOLD, "per_model": no_intercept, "memory": "all"}
     fits = cuefit.fit(trials, MODELS, fit_on="late=True", test_on="set=test", **options)
     small = trials[trials["design"] == "small"]
     halves = cuefit.fit(small, MODELS, fit_on="set=test", cross_validate=True, **options)
@@ -102,7 +99,7 @@ def studies() -> Part:
         _qualitative(fits),
         _performance(cuefit.read(trials, **reading)),
     ]
-    return Part(sections, tables={"simulated_recovery": recovery, "simulated_fits": scores})
+    return Step(sections, tables={"simulated_recovery": recovery, "simulated_fits": scores})
 
 
 def _qualitative(fits: cuefit.Fits) -> Section:

@@ -7,7 +7,7 @@ import pandas as pd
 import cuefit
 from cuefit import analysis
 from cuefit.papers import datasets
-from cuefit.papers.reproduction import Check, Part
+from cuefit.papers.reproduction import Check, Step
 from cuefit.report import Section, Table
 
 TRIALS = 3400
@@ -68,7 +68,8 @@ def summaries(source: str = "observed") -> pd.DataFrame:
     colours = designs.groupby(["condition", "colour", "x", "y", "type", "ideal"])["strength"].sum()
     results = datasets.nosofsky_stanton_results()
     rows = results[results["source"] == source].merge(colours.reset_index())
-    return rows.assign(n=rows["strength"] * TRIALS / 32, sd=rows["mean_rt_ms"] * RT_SD)
+    n = rows["strength"] * TRIALS / datasets.CYCLE
+    return rows.assign(n=n, sd=rows["mean_rt_ms"] * RT_SD)
 
 
 def _statistic(quantity: str, printed: float, computed: float, note: str = "") -> Check:
@@ -81,7 +82,7 @@ def _f(table: pd.DataFrame, value: str, within: str, levels: list[str]) -> pd.Se
     return anova["f"].set_axis(["condition", within, "interaction"])
 
 
-def behaviour() -> Part:
+def behaviour() -> Step:
     """Tables 1, 2, 5 and 6, and the tests of accuracy and RT."""
     study = cuefit.read(summaries(), **SUMMARY)
     types = analysis.summarise(study, "experiment,condition,type", ideal="ideal")
@@ -104,7 +105,7 @@ def behaviour() -> Part:
         "Accuracy is by the ideal observer's answer. Prob and det are the central pairs with "
         "probabilistic and deterministic feedback. The means are recomputed from the appendices."
     )
-    return Part([Section("Accuracy and RT", [text, *tables])], checks + _instructions(study))
+    return Step([Section("Accuracy and RT", [text, *tables])], checks + _instructions(study))
 
 
 def _tests(types: pd.DataFrame, experiment: int, measure: str) -> list[Check]:
@@ -121,7 +122,7 @@ def _tests(types: pd.DataFrame, experiment: int, measure: str) -> list[Check]:
     for pair, printed in PAIRED_T[experiment, measure].items():
         t = analysis.t_test(types, measure, "type", pair)["t"].item()
         quantity = f"{place}, t tests: {name}, {' minus '.join(pair)}"
-        checks.append(_statistic(quantity, printed, t, note * (experiment == 2)))
+        checks.append(_statistic(quantity, printed, t, note if experiment == 2 else ""))
     return checks
 
 
@@ -143,11 +144,11 @@ def _instructions(study: cuefit.Study) -> list[Check]:
     return checks
 
 
-def model_effects() -> Part:
+def model_effects() -> Step:
     """The ANOVAs of the authors' own fits, in Tables 3 and 7."""
     wssd, checks = datasets.nosofsky_stanton_wssd(), []
     for (experiment, rival), effects in MODEL_F.items():
         f = _f(wssd[wssd["experiment"] == experiment], "wssd", "model", ["exemplar-rw", rival])
         name = f"Experiment {experiment}, F tests: exemplar-rw against {rival}"
         checks += [_statistic(f"{name}, {each}", value, f[each]) for each, value in effects.items()]
-    return Part([], checks)
+    return Step([], checks)

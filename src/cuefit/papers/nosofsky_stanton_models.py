@@ -9,7 +9,7 @@ import cuefit
 from cuefit import analysis, report
 from cuefit.papers import datasets
 from cuefit.papers.nosofsky_stanton import RT_SD, SUMMARY, TRIALS, TYPES, summaries
-from cuefit.papers.reproduction import Check, Part
+from cuefit.papers.reproduction import Check, Step
 from cuefit.report import Plot, Section, Table
 
 MODELS = ["exemplar-rw", "bound-distance", "prototype-rw"]
@@ -33,7 +33,7 @@ def _fit(rows: pd.DataFrame, models: list[str], **options: Any) -> list[cuefit.F
     ]
 
 
-def printed_predictions() -> Part:
+def printed_predictions() -> Step:
     """If our models are the authors', each can match the 24 predictions that they print for it."""
     measures = {"P(A)": ("p_a", "p_A", 0.01), "RT": ("mean_rt_ms", "mean_rt", 1.0)}
     checks, largest = [], []
@@ -62,10 +62,10 @@ def printed_predictions() -> Part:
         "are legible in our copy. The colours' coordinates were recovered from these same "
         "predictions, up to origin, units and the naming of the axes. They are not Munsell values."
     )
-    return Part([Section("The authors' predictions", [text, Table(pd.DataFrame(largest))])], checks)
+    return Step([Section("The authors' predictions", [text, Table(pd.DataFrame(largest))])], checks)
 
 
-def refits() -> Part:
+def refits() -> Step:
     """Tables 3, 4, 7 and 8, and footnote 1, from new fits to the 26 participants."""
     fits = _fit(summaries(), ["exemplar-rw", "prototype-rw", FOOTNOTE_1, "bound-distance"])
     table = pd.concat((each.table for each in fits), ignore_index=True)
@@ -131,10 +131,10 @@ def refits() -> Part:
         blocks.append(Plot(report.plot_contrasts(rows), caption))
     parameters = pd.concat(each.parameters for each in fits)
     tables = {"refits": table, "refit_parameters": parameters}
-    return Part([Section("Refitting the 26 participants", blocks)], checks, tables)
+    return Step([Section("Refitting the 26 participants", blocks)], checks, tables)
 
 
-def one_dimension() -> Part:
+def one_dimension() -> Step:
     """Figures 2 and 3: with noise, exemplars mimic two cutoffs in Rouder and Ratcliff's design."""
     line = pd.DataFrame({"x": range(1, 9)})
     task: dict[str, Any] = {
@@ -166,4 +166,4 @@ def one_dimension() -> Part:
         "that two cutoffs would."
     )
     section = Section("Rouder and Ratcliff's design", [text, Plot(ax, caption)])
-    return Part([section], tables={"one_dimension": curves})
+    return Step([section], tables={"one_dimension": curves})

@@ -7,9 +7,9 @@ import pandas as pd
 
 import cuefit
 from cuefit import analysis, report
-from cuefit.papers.datasets import nosofsky_stanton_design
+from cuefit.papers.datasets import CYCLE, nosofsky_stanton_design
 from cuefit.papers.nosofsky_stanton_models import MODELS
-from cuefit.papers.reproduction import Part
+from cuefit.papers.reproduction import Step
 from cuefit.report import Plot, Section, Table
 
 _WALK = {"w_x": 0.55, "criterion_a": 3, "criterion_b": 3, "step_time": 40, "residual_time": 350}
@@ -27,12 +27,14 @@ TASK: dict[str, Any] = {"features": "x,y", "feedback": "category"}
 def _trials() -> pd.DataFrame:
     design = nosofsky_stanton_design("4/8")
     rng = np.random.default_rng(2005)
-    drawn = rng.choice(len(design), DAYS * TRIALS_A_DAY, p=design["strength"] / 32)
+    drawn = rng.choice(len(design), DAYS * TRIALS_A_DAY, p=design["strength"] / CYCLE)
     session = design.iloc[drawn].assign(day=np.repeat(np.arange(1, DAYS + 1), TRIALS_A_DAY))
     parts = []
     for seed, (model, fix) in enumerate(GENERATORS.items()):
+        # The paper's walks store each colour at its overall frequency. A bound has no memory.
+        memory = {"memory": "all"} if model in ("exemplar-rw", "prototype-rw") else {}
         trials = cuefit.simulate(
-            session, model, participants=PEOPLE, fix=fix, seed=seed, **TASK
+            session, model, participants=PEOPLE, fix=fix, seed=seed, **memory, **TASK
         ).trials
         parts.append(
             trials.assign(participant=f"{model} " + trials["participant"], generated_by=model)
@@ -40,7 +42,7 @@ def _trials() -> pd.DataFrame:
     return pd.concat(parts)
 
 
-def experiment() -> Part:
+def experiment() -> Step:
     """The exclusions, the model comparison, the fastest 5%, and the most recent feedback."""
     study = cuefit.read(
         _trials(),
@@ -48,12 +50,13 @@ def experiment() -> Part:
         response="response",
         rt="rt",
         where="day!=1",
+        train="all",  # the first day is forgotten, and every later trial had feedback
         min_rt=100,
         trim_sd=3,
         trim_by="type",
         **TASK,
     )
-    recovery = analysis.best_counts(cuefit.fit(study, MODELS), "generated_by")
+    recovery = analysis.best_counts(cuefit.fit(study, MODELS, memory="all"), "generated_by")
     counts = recovery.pivot(index="generated_by", columns="model", values="n").reset_index()
     excluded = study.exclusions.groupby("reason", sort=False)["n"].sum().reset_index()
     fastest = analysis.fastest(study, "generated_by,type", where="type=prob,det")
@@ -82,10 +85,10 @@ def experiment() -> Part:
         ),
     ]
     tables = {"simulated_recovery": recovery, "simulated_recent_feedback": effects}
-    return Part([Section("Simulated participants: single trials", blocks)], tables=tables)
+    return Step([Section("Simulated participants: single trials", blocks)], tables=tables)
 
 
-def similarity_ratings() -> Part:
+def similarity_ratings() -> Step:
     """Figure 5's analysis: 39 people rate the 66 pairs ten times, from 1 to 9."""
     colours = nosofsky_stanton_design().drop_duplicates("colour")
     points, names = colours[["x", "y"]].to_numpy(), colours["colour"].to_numpy()
@@ -101,4 +104,4 @@ def similarity_ratings() -> Part:
         Plot(report.plot_shepard(scaling), "Each pair, with the fitted function."),
     ]
     section = Section("Simulated participants: similarity scaling", blocks)
-    return Part([section], tables={"simulated_scaling": scaling.stimuli})
+    return Step([section], tables={"simulated_scaling": scaling.stimuli})

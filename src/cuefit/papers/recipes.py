@@ -43,7 +43,19 @@ RECIPES = {
 
 
 def reproduce(paper: str, progress: Callable[[int, int], None] | None = None) -> Reproduction:
-    """Recompute "helversen-rieskamp-2009" or "nosofsky-stanton-2005" from the built-in tables."""
+    """Recompute a paper's printed figures from the built-in tables.
+
+    Parameters
+    ----------
+    paper : {"helversen-rieskamp-2009", "nosofsky-stanton-2005"}
+    progress : callable, optional
+        Called with the number of steps done and the number in all.
+
+    Returns
+    -------
+    Reproduction
+        The printed figures beside the computed ones. Its `save` writes the report.
+    """
     if paper not in RECIPES:
         raise unknown("paper", paper, RECIPES)
     title, citation, steps = RECIPES[paper]

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import pandas as pd
 
 import cuefit
+from cuefit.display import as_html
 from cuefit.report import Section, Table, write_page
 
 
@@ -22,7 +23,7 @@ class Check(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
+class Step:
     """One step of a recipe."""
 
     sections: Sequence[Section]
@@ -32,9 +33,23 @@ class Part:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Reproduction:
+    """A paper's printed figures beside the computed ones, as `reproduce` returns them.
+
+    Attributes
+    ----------
+    title, citation : str
+        The paper, in short and in full.
+    checks : pandas.DataFrame
+        A row per printed figure.
+    summary : pandas.DataFrame
+        How many figures agree, by where they are printed.
+    tables : dict of pandas.DataFrame
+        Further results, by name.
+    """
+
     title: str
     citation: str
-    parts: Sequence[Part]
+    parts: Sequence[Step]
 
     @cached_property
     def checks(self) -> pd.DataFrame:
@@ -59,14 +74,24 @@ class Reproduction:
 
     @property
     def headline(self) -> str:
+        """How many of the figures agree, in a sentence."""
         agrees = self.checks["agrees"]
         return f"{agrees.sum()} of {len(agrees)} published figures are recomputed within tolerance."
 
     def __repr__(self) -> str:
         return "\n".join([self.title, self.headline, self.summary.to_string(index=False)])
 
+    def _repr_html_(self) -> str:
+        return as_html(f"{self.title}: {self.headline}", self.summary)
+
     def save(self, out: str | PathLike[str]) -> None:
-        """Write report.html, checks.csv and the further tables."""
+        """Write report.html, checks.csv and the further tables.
+
+        Parameters
+        ----------
+        out : path
+            A new folder, or one that `reproduce` wrote before.
+        """
         differing = self.checks[~self.checks["agrees"]]
         blocks: list[str | Table] = [self.citation, Table(self.summary, "The figures checked")]
         for note, rows in differing.groupby("note", sort=False):

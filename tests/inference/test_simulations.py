@@ -54,7 +54,8 @@ def test_ranges_set_the_generating_values_and_leave_the_refit_free(fits):
 
 
 def test_false_selections_of_a_nested_model_follow_the_f_distribution(trials):
-    plan = planned(trials.query("participant == 'p01'"), "unit-weight,regression")
+    # While unit weights still learn the cues' directions, regression does not contain them.
+    plan = planned(trials.query("participant == 'p01'"), "unit-weight,regression", memory="all")
     found = recover(plan, simulations=300, lengths="1", criterion="aic")
     n, extra = found.fits["n"][0], 5
     needed = np.expm1(2 * extra / n) * (n - 7) / extra
@@ -231,4 +232,4 @@ def test_a_criterion_that_some_data_sets_lack_fails_only_those(trials):
     plan = planned(ragged, "mapping,mean", test_on="phase=test", cross_validate=True, repeats=1)
     found = recover(plan, simulations=3, lengths="0.01", criterion="test_rmsd")
     assert found.confusion.query("selected == '(failed)'")["share"].tolist() == [1 / 3] * 2
-    assert simulations._criteria(plan) == comparison.criteria(found.fits)
+    assert plan.criteria == comparison.criteria(found.fits)

@@ -22,6 +22,9 @@ from cuefit.models.parameters import Array
 from cuefit.models.similarity import for_gradients
 
 MOST_DOUBLINGS = 10
+"""Of a NUTS trajectory, as by default in NumPyro."""
+FIRST_STEP = 0.1
+"""A cautious step size for coordinates that are about standard normal. Tuning soon lengthens it."""
 STRIDE = 25
 """Steps of one chain between two looks at progress, or at an interruption."""
 MORE, MOST = 50, 2000
@@ -164,12 +167,14 @@ class Sampler:
             # R-hat can only tell of trouble if the chains begin apart.
             group = len(geometry.center) + len(geometry.knee)
             x[:group] += rng.standard_normal(group)
-            chains.append(_Chain(x, rng, 0.1))
+            chains.append(_Chain(x, rng, FIRST_STEP))
+        # The geometry is learnt after a short window and after a long one, each without its first
+        # quarter. The rest of the warm-up tunes only the step size.
         windows = options.warmup // 4, options.warmup * 3 // 5
         for count in windows:
             state = _chained(self._run(chains, geometry, count, tune=True)).state
             late = State(*(np.concatenate(each[:, count // 4 :]) for each in state))
-            if len(late.mean) > 3 * late.mean.shape[1]:
+            if len(late.mean) > 3 * late.mean.shape[1]:  # enough draws for a covariance
                 geometry = learnt(late, self._gradient, hierarchy.seen, population)
             for i, chain in enumerate(chains):
                 chain.x = geometry.vector(State(*(each[i, -1] for each in state)), population)
@@ -202,6 +207,7 @@ class Sampler:
             divergences = sum(each.stats["diverging"].sum() for each in strides)
             needed = ceil(divergences / DIVERGENT / len(chains))
             if needed > wanted and chains[0].step_size > shortest:
+                # Divergences in the very first strides mean that the step is much too long.
                 for chain in chains:
                     chain.step_size *= 0.5 if made <= 2 * STRIDE else 0.7
                 if needed <= min(most, made + wanted):  # going on is quicker than beginning again
@@ -212,4 +218,5 @@ class Sampler:
                 yield _chained(strides)
                 if wanted == most or needed > wanted:
                     return
+                # An eighth more, so that the checks stay a small part of a long run.
                 wanted = min(wanted + max(MORE, wanted // 8), most)

@@ -12,6 +12,7 @@ from cuefit.engine.solve import Solution
 from cuefit.errors import InputError
 
 DRAWS = 4000
+"""People drawn from the prior, of whom 20 lie beyond each end of its middle 99%."""
 
 
 def check_priors(hierarchy: Hierarchy, fits: Sequence[Solution | None], priors: Priors) -> None:

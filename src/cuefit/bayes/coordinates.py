@@ -44,6 +44,7 @@ class Coordinates:
         placed = [i for link in self.links for i in self._places(link.slots)]
         self._source[placed] = len(self._base) + np.arange(len(placed))
         # Shares are placed first, as the units of other parameters depend on them.
+        # An estimate at a bound has an endless coordinate, for which a distant one will do.
         settled = self._vector(self._locate(fitted).clip(-30, 30))
         names = [name for name, block in layout.blocks.items() if not block.grouped]
         single = [{name: fit[name] for name in names if name in fit} for fit in fits]

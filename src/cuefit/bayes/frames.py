@@ -24,6 +24,7 @@ def pooled(each: Sequence[Scales]) -> Scales:
     """The sizes of the whole group's data, so that a coordinate means the same for everyone."""
     stacked = Scales(*map(np.stack, zip(*each, strict=True)))
     return Scales(*(sizes.mean(0) for sizes in stacked))._replace(
+        # A feature's spread is twice its SD, so the variance between people counts four times.
         spread=np.sqrt((stacked.spread**2).mean(0) + 4 * stacked.center.var(0)),
         response_spread=np.sqrt(
             (stacked.response_spread**2).mean(0) + stacked.response_center.var(0)
@@ -110,10 +111,12 @@ def _unanchored(block: Span, layout: Layout, scales: Scales) -> Range:
     """
     declared: Any = block.declared
     low, high = layout.boxes(scales)[1]
-    values = layout.decode(np.random.default_rng(0).uniform(low, high, (1000, len(low))), scales)
-    origins = declared.origin(scales, values) + np.zeros((1000, *block.index.shape))
+    typical = np.random.default_rng(0).uniform(low, high, (1000, len(low)))
+    origins = declared.origin(scales, layout.decode(typical, scales))
+    origins = np.broadcast_to(origins, (len(typical), *block.index.shape))
     unit = np.ravel(declared.frame(scales, layout.reference(scales))[1])
     width = np.ptp(declared.typical or (declared.low, declared.high)) or 1
-    unit = np.hypot(unit, np.sqrt(12) * origins.std((0, 1)) / width)
+    moved = np.sqrt(12) * origins.std((0, 1))  # the width of a uniform range with this SD
+    unit = np.hypot(unit, moved / width)
     origin = _Constant(tuple(origins.mean((0, 1))))
     return replace(declared, origin=origin, unit=_Constant(tuple(unit)), limits=None)

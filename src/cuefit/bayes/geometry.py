@@ -28,6 +28,9 @@ Gradient = Callable[[Array], Array]
 """Of the log likelihood, at `(draws, people, coordinates)`."""
 
 ROUNDS = 35
+"""Of variational EM. A rough geometry will do, because the warm-up learns it again."""
+TINY = 1e-100
+"""Keeps a divisor above 0."""
 
 
 class State(NamedTuple):
@@ -150,7 +153,7 @@ def fit_quadratics(at: Array, gradient: Array, seen: Array) -> Quadratics:
     offset = np.moveaxis((at - center) * usable, 0, 1)
     # In units of the draws' spread, the noise of the regression is alike in all directions.
     variance, axes = np.linalg.eigh(offset.mT @ offset / count[..., None])
-    size = np.sqrt(variance.clip(1e-14 * variance.max(-1, keepdims=True) + 1e-100))[:, None]
+    size = np.sqrt(variance.clip(1e-14 * variance.max(-1, keepdims=True) + TINY))[:, None]
     standard = offset @ axes / size
     bend = -standard.mT @ (np.moveaxis(gradient, 0, 1) @ axes * size) / count[..., None]
     strength, directions = np.linalg.eigh((bend + bend.mT) / 2)
@@ -174,7 +177,8 @@ def shaped(quadratics: Quadratics, population: Population, sds: Array) -> tuple[
     center = covariance @ (prior * population.prior_mean + left.sum(0))
     variance, root = np.diag(covariance), np.linalg.cholesky((covariance + covariance.T) / 2)
     sharing = effects @ np.eye(len(sd))[population.family] / len(pull)
-    sharing *= (0.9 * variance / (sharing @ sd**2 + 1e-100)).clip(max=1)[:, None]
+    # At most nine tenths of the variance follow the SDs, so that some is left when they are 0.
+    sharing *= (0.9 * variance / (sharing @ sd**2 + TINY)).clip(max=1)[:, None]
     # Gaussian elimination, from the last effect to the first.
     upper, knee = np.linalg.cholesky(precision[:, ::-1, ::-1])[:, ::-1, ::-1], sd / 2
     eliminate = (upper.diagonal(0, 1, 2) / each)[..., None] * np.linalg.inv(upper) * each
@@ -238,7 +242,7 @@ def approximate(
 ) -> tuple[Geometry, State]:
     """A first geometry and draws from it, by variational EM from each person's own best fit."""
     n_people, n_effects = len(starts), len(population.family)
-    half = 2 * starts.shape[1] + 10
+    half = 2 * starts.shape[1] + 10  # pairs of opposite draws, enough to fit a quadratic to
 
     def noise(*shape: int) -> Array:
         drawn = rng.standard_normal((half, *shape))
@@ -247,8 +251,9 @@ def approximate(
     # An estimate at a bound is endlessly far away. Begin nearby, with an error of 0.1.
     reach = 3 * np.maximum(population.prior_sd, 1)
     starts = starts.clip(population.prior_mean - reach, population.prior_mean + reach)
-    held = 100 * seen[..., None] * np.eye(starts.shape[1])
-    quadratics, sd = Quadratics(100 * seen * starts, held), population.prior_spread / 2
+    precision = 100 * seen
+    held = precision[..., None] * np.eye(starts.shape[1])
+    quadratics, sd = Quadratics(precision * starts, held), population.prior_spread / 2
     members = np.eye(len(sd))[population.family]
     for _ in range(ROUNDS):
         sds = sd * np.exp(noise(len(sd)) / np.sqrt(2 * n_people + 2))
@@ -277,14 +282,14 @@ def _tamed(gradient: Array, at: Array) -> Array:
     """
     offset = np.moveaxis(at - at.mean(0), 0, 1)
     steepness = (offset @ np.moveaxis(gradient, 0, 2)).std(1).T[..., None]
-    return gradient * (3 * np.sqrt(at.shape[-1]) / (steepness + 1e-100)).clip(max=1)
+    return gradient * (3 * np.sqrt(at.shape[-1]) / (steepness + TINY)).clip(max=1)
 
 
 def _towards(old: Quadratics, new: Quadratics, at: Array) -> Quadratics:
     """Go half way, or less for a person whose draws that would move by more than a few SDs."""
     center = at.mean(0)
     change = new.slope - old.slope - ((new.curvature - old.curvature) @ center[..., None])[..., 0]
-    share = (3 / (((at - center) * change).sum(-1).std(0) + 1e-100)).clip(0.1, 0.5)[:, None]
+    share = (3 / (((at - center) * change).sum(-1).std(0) + TINY)).clip(0.1, 0.5)[:, None]
     return Quadratics(
         old.slope + share * (new.slope - old.slope),
         old.curvature + share[..., None] * (new.curvature - old.curvature),

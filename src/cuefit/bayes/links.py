@@ -91,7 +91,8 @@ class Intervals:
         both, curved = self._below & self._above, self._below | self._above
         start = np.where(self._below, self._low, np.where(self._above, self._high, 0))
         gain = np.where(both, self._high - self._low, np.where(self._above, -1, 1))
-        power = xp.where(both, log_sigmoid(v), v * (np.sign(gain) * curved))
+        growth = np.where(curved, np.sign(gain), 0)  # a linear one must not overflow the exp
+        power = xp.where(both, log_sigmoid(v), v * growth)
         x = xp.where(curved, start + gain * xp.exp(power), v)
         rate = self._least_rate + BEND * xp.log1p(xp.where(self._rate, x, 0))
         x = xp.where(self._rate, xp.log1p(rate), x)
@@ -153,6 +154,7 @@ class Signs:
         self.axes = [Axis(slot.member, slot.name, None) for slot in slots]
 
     def locate(self, entries: Array) -> Array:
+        """As a start, a person's sign is taken to be that of four people in five."""
         return logit(np.where(entries < 0, 0.2, 0.8)) / WIDTH
 
     def place(self, at: Array) -> Array:

@@ -62,8 +62,10 @@ def score_trials(
         trials[["elpd", "p_loo", "pareto_k"]] = np.array(list(map(leave_out, found.T)))[kind]
         trials.insert(0, "participant", hierarchy.people[unit.person])
         tables.append(trials)
-        kept += [found.astype(np.float32)[:, kind]] if keep else []
+        if keep:
+            kept.append(found.astype(np.float32)[:, kind])
     table = pd.concat(tables, ignore_index=True)
+    # The limit of Pareto's k that ArviZ applies: few draws tolerate less.
     table["reliable"] = table["pareto_k"] <= min(1 - 1 / log10(n_draws), 0.7)
     return table, np.concatenate(kept, axis=1) if keep else None
 

@@ -20,6 +20,7 @@ from cuefit.bayes.quantities import Quantities, labels
 from cuefit.bayes.settings import Sampling
 from cuefit.data.study import Study
 from cuefit.models.parameters import Array
+from cuefit.problems.arrays import whole_counts
 
 PRIOR_DRAWS = 1001  # odd, so that the median is exact
 
@@ -48,19 +49,18 @@ class _Assessment:
             name: summary(each).join(mixing(each, chains, tail=name != "value"))
             for name, each in self.found.items()
         }
-        checked = [self.tables[name] for name in ("typical", "spread", "effect")]
-        checked[1] = checked[1].assign(parameter="the spread of " + checked[1]["parameter"])
-        checked[2] = (
-            checked[2].assign(parameter=labels(checked[2]), condition="").drop(columns="minus")
-        )
-        group = _stacked([*checked, _underlying(hierarchy, draws)])
+        spread, effect = self.tables["spread"], self.tables["effect"]
+        spread = spread.assign(parameter="the spread of " + spread["parameter"])
+        effect = effect.assign(parameter=labels(effect), condition="").drop(columns="minus")
+        group = stacked([self.tables["typical"], spread, effect, _underlying(hierarchy, draws)])
         self.mixed = not unmixed(group, self.tables["value"])
         self.verdict = verdict(
             group, self.tables["value"], draws.stats["diverging"], hierarchy.mirrored()
         )
 
 
-def _stacked(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
+def stacked(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """Without the empty ones, which would spoil the columns' types."""
     return pd.concat([t for t in tables if len(t)] or tables[:1], ignore_index=True)
 
 
@@ -85,7 +85,7 @@ def converge(sampler: Sampler, rng: np.random.Generator) -> _Assessment:
 
 
 def _group(typical: pd.DataFrame, spread: pd.DataFrame) -> pd.DataFrame:
-    table = _stacked([typical.assign(statistic="typical"), spread.assign(statistic="spread")])
+    table = stacked([typical.assign(statistic="typical"), spread.assign(statistic="spread")])
     table.insert(2, "statistic", table.pop("statistic"))
     return table
 
@@ -132,7 +132,7 @@ def _tree(
         ),
     }
     if log_likelihood is not None:
-        times = np.diff(np.r_[0, trials["n"].cumsum().round()]).astype(int)
+        times = whole_counts(trials["n"].to_numpy())
         repeated = np.repeat(log_likelihood, times, axis=1)
         own = trials.loc[trials.index.repeat(times)]
         labelled = variable(repeated, "observation", np.arange(len(own))).assign_coords(
@@ -153,7 +153,8 @@ def sample_model(
     found = converge(Sampler(hierarchy, options, rng, stepped), rng)
     trials, log_likelihood = score_trials(hierarchy, found.people)
     effects = found.tables["effect"]
-    effects.insert(8, "p_positive", (found.found["effect"].draws > 0).mean(0))
+    p_positive = (found.found["effect"].draws > 0).mean(0)
+    effects.insert(list(effects).index("high") + 1, "p_positive", p_positive)
     tables = {
         "diagnostics": pd.DataFrame([found.verdict | {"flags": _flags(hierarchy, found)}]),
         "group": _group(found.tables["typical"], found.tables["spread"]),

@@ -12,6 +12,7 @@ from cuefit.execution.runtime import compiled
 from cuefit.models.parameters import Array
 
 CHUNK = 50
+"""Draws in one compiled call. The last call is filled up with the first draws again."""
 
 
 class Person(NamedTuple):

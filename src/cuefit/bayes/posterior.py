@@ -11,6 +11,7 @@ import pandas as pd
 import tomli_w
 
 from cuefit.bayes.settings import Sampling
+from cuefit.display import as_html
 from cuefit.fitting.plan import Plan
 from cuefit.tables import write_csv
 
@@ -31,35 +32,58 @@ TABLES = (
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Posterior:
-    """Every table begins with `model`. `low` and `high` are the ends of a central 95% interval."""
+    """The hierarchical fit of each model, as `sample` returns it.
+
+    Every table is a data frame that begins with `model`. `low` and `high` are the ends of a central
+    95% interval.
+
+    Attributes
+    ----------
+    diagnostics
+        Whether each model's chains converged, and their worst diagnostics.
+    group
+        Each parameter's "typical" value and its "spread" between people.
+    effects
+        The typical value in `condition` less that in `minus`.
+    participants
+        Each person's parameters.
+    priors
+        What `group` would hold without data.
+    loo
+        The models from best to worst, with one trial left out at a time.
+    trials
+        The terms of `loo`. `trial` is a position in `plan.study.trials`.
+    predictive
+        Observed and replicated means. `participant` is empty for everyone together.
+    draws : dict of xarray.DataTree
+        For each model, in ArviZ's layout.
+    absent : tuple of str
+        Participants who have no trials to fit.
+    plan : Plan
+    sampling : Sampling
+    """
 
     diagnostics: pd.DataFrame
     group: pd.DataFrame
-    """Each parameter's "typical" value and its "spread" between people."""
     effects: pd.DataFrame
-    """The typical value in `condition` less that in `minus`."""
     participants: pd.DataFrame
     priors: pd.DataFrame
-    """What `group` would hold without data."""
     loo: pd.DataFrame
-    """The models from best to worst, with one trial left out at a time."""
     trials: pd.DataFrame
-    """The terms of `loo`. `trial` is a position in `plan.study.trials`."""
     predictive: pd.DataFrame
-    """Observed and replicated means. `participant` is empty for everyone together."""
     draws: "dict[str, DataTree]"
-    """For each model, in ArviZ's layout."""
     absent: tuple[str, ...]
-    """Participants who have no trials to fit."""
     plan: Plan
     sampling: Sampling
 
     @property
     def models(self) -> list[str]:
+        """The models' names."""
         return list(self.draws)
 
     @property
     def converged(self) -> bool:
+        """Whether the chains of every model converged."""
         return bool(self.diagnostics["converged"].all())
 
     @property
@@ -87,13 +111,20 @@ class Posterior:
         (best, second), row = self.loo["model"][:2], self.loo.iloc[1]
         lead, error = -row["difference"], np.fmax(row["se_trials"], row["se_participants"])
         size = f"{lead:,.1f} in elpd (SE {error:,.1f})"
-        size += ", but LOO is unreliable for some trials" * int(self.loo["unreliable"][:2].any())
+        if self.loo["unreliable"][:2].any():
+            size += ", but LOO is unreliable for some trials"
         if lead > 2 * error:
             return f" {best} predicts left-out trials best, ahead of {second} by {size}."
         return f" Left-out trials do not tell {best} from {second}: it leads by {size}."
 
     def notes(self) -> list[str]:
-        """What a reader should know before using the tables."""
+        """Say what a reader should know before using the tables.
+
+        Returns
+        -------
+        list of str
+            What LOO measures and where it is unreliable, the memory, and what was left out.
+        """
         notes = [
             "LOO leaves out one trial at a time. It scores how well a model predicts a known "
             "participant's next trial, not a new stimulus or a new person."
@@ -140,8 +171,17 @@ class Posterior:
         table = self.summary.to_string(index=False, float_format="{:.3g}".format, na_rep="")
         return "\n".join([self.headline, table, *self.notes()])
 
+    def _repr_html_(self) -> str:
+        return as_html(self.headline, self.summary, self.notes(), "{:.3g}")
+
     def write(self, folder: str | Path) -> None:
-        """Write the tables, the settings, and a netCDF file of each model's draws."""
+        """Write the tables, the settings, and a netCDF file of each model's draws.
+
+        Parameters
+        ----------
+        folder : path
+            It is made if it does not exist. Files of the same names are replaced.
+        """
         folder = Path(folder)
         folder.mkdir(parents=True, exist_ok=True)
         for name in TABLES:
@@ -161,6 +201,7 @@ class Posterior:
             "data": reading,
             "fit": settings,
             "models": per_model,
+            "defaults": self.plan.defaults,
             "checksums": {Path(name).name: sha for name, sha in self.plan.study.sources.items()},
             "versions": {name: version(name) for name in ("cuefit", "jax", "numpyro")},
         }

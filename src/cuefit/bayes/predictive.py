@@ -19,11 +19,13 @@ REPLICATES = 200
 FOR_ORDER = 30
 """Further replicates, which only sort trials into bins: sorting by the others would bias them."""
 MOST_STIMULI, BINS = 64, 12
+"""More stimuli would crowd a plot and have few trials each, so they are put into bins."""
 
 
 def _measures(study: Study, response: Response, answers: Answers) -> dict[str, Array]:
     """Per trial; NaN where no answer came."""
-    labels = study.labels[: 1 if len(study.labels) == 2 else None]
+    # The second of two proportions says nothing more.
+    labels = study.labels[:1] if len(study.labels) == 2 else study.labels
     found = response.measured(answers, labels, study.reading.ms_per_unit)
     return {name: np.where(answers.count > 0, value, np.nan) for name, value in found.items()}
 
@@ -84,7 +86,7 @@ def predictive(
         cell, first = number_rows(*(column.factorize()[0] for _, column in keys.items()))
         members = csr_array((np.ones(len(cell)), (np.arange(len(cell)), cell)))
         for name, rows in measures.items():
-            n = (~np.isnan(rows) * 1.0) @ members
+            n = (~np.isnan(rows)).astype(float) @ members
             means = (np.nan_to_num(rows) @ members / n)[:, n[0] > 0]
             again = pd.DataFrame(means[1 + FOR_ORDER :])  # which passes over blanks
             low, high = again.quantile([0.025, 0.975]).to_numpy()

@@ -37,8 +37,32 @@ def sample(
 ) -> Posterior:
     """Fit each model to all participants at once, as members of one population.
 
-    `source`, `models` and `options` are those of `cuefit.fit`, with the fields of `Sampling`
-    besides. `source` may also be a `Plan`, such as `read_analysis` returns.
+    This needs the `bayes` extra.
+
+    Parameters
+    ----------
+    source : Plan, Study, data frame, path or list of paths
+        As for `cuefit.fit`. A `Plan`, such as `read_analysis` returns, has its own models, and
+        takes only the options of `Sampling`.
+    models : str, Model or list of them, optional
+        As for `cuefit.fit`. Each needs a likelihood.
+    progress : callable, optional
+        Called with the number of steps made and the number planned.
+    **options
+        Those of `cuefit.fit`, and the fields of `Sampling`, such as `prior`.
+
+    Returns
+    -------
+    Posterior
+        Check its `converged` before you use its tables.
+
+    Examples
+    --------
+    >>> import cuefit
+    >>> plan = cuefit.read_analysis(cuefit.example("judgments").with_suffix(".toml"), models="mean")
+    >>> posterior = cuefit.bayes.sample(plan, prior={"sigma": (5, 50)})  # doctest: +SKIP
+    >>> posterior.converged  # doctest: +SKIP
+    True
     """
     missing = [name for name in EXTRA if find_spec(name) is None]
     if missing:
@@ -47,7 +71,7 @@ def sample(
             'In your clone of cuefit, run: pip install ".[bayes]"'
         )
     from cuefit.bayes.loo import compare
-    from cuefit.bayes.one_model import sample_model
+    from cuefit.bayes.one_model import sample_model, stacked
 
     given: dict[str, Any] = dict(options)
     sampling = Sampling(**{name: given.pop(name) for name in Sampling.names() if name in given})
@@ -69,7 +93,7 @@ def sample(
             )
             finished.append(0)
     tables = {
-        field: _by_model({name: each.tables[field] for name, each in sampled.items()})
+        field: stacked([_with_model(name, each.tables[field]) for name, each in sampled.items()])
         for field in next(iter(sampled.values())).tables
     }
     absent = set(plan.study.groups["participant"]) - set(hierarchies[0].people)
@@ -131,6 +155,5 @@ def _check_names(patterns: Iterable[str], known: Sequence[str]) -> None:
             raise unknown("free parameter", pattern, known, "these models")
 
 
-def _by_model(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
-    named = [table.assign(model=name)[["model", *table]] for name, table in tables.items()]
-    return pd.concat([table for table in named if len(table)] or named[:1], ignore_index=True)
+def _with_model(name: str, table: pd.DataFrame) -> pd.DataFrame:
+    return table.assign(model=name)[["model", *table]]

@@ -23,7 +23,24 @@ def _share(value: Any) -> float:
 
 @dataclass(frozen=True, kw_only=True)
 class Sampling(Options):
-    """Priors and sampling."""
+    """Priors and sampling.
+
+    Attributes
+    ----------
+    prior : dict
+        For a parameter, the two ends between which the typical participant's value lies with 95%
+        prior probability.
+    prior_spread : dict
+        For a parameter, how many times as much as by default people are expected to differ.
+    chains : int
+        4 by default.
+    warmup : int
+        The tuning steps of each chain, 200 by default.
+    draws : int, optional
+        Those of each chain. By default there are 300, and up to 2,000 until the chains converge.
+    acceptance : float
+        The acceptance rate to tune for, 0.85 by default. Raise it to avoid divergences.
+    """
 
     prior: dict[str, tuple[float, float]] = option(
         pairs(_range),
@@ -48,4 +65,5 @@ class Sampling(Options):
 
     @property
     def first_draws(self) -> int:
+        """The draws of each chain before convergence is first checked."""
         return self.draws or 300

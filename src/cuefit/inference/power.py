@@ -8,6 +8,7 @@ from cuefit.models.parameters import Array
 GROUP_SIZES = (*range(6, 20), *range(20, 50, 2), *range(50, 100, 5), *range(100, 501, 25))
 """No sign test of fewer than six people is significant."""
 DRAWS = 2000
+"""Simulated studies of each size, which give a power to about one percentage point."""
 
 
 def share_interval(hits: Array, n: Array) -> tuple[Array, Array]:
@@ -35,5 +36,6 @@ def group_power(wins: Array, model: int, prevalence: float, seed: int) -> Array:
     for size in GROUP_SIZES:
         counts = rng.multinomial(size, shares)[:, :models]
         own, rival = counts[:, model], np.delete(counts, model, axis=1).max(1)
-        power.append(np.mean((own > rival) & (2 * bdtr(rival, own + rival, 0.5) < 0.05)))
+        p_value = 2 * bdtr(rival, own + rival, 0.5)
+        power.append(np.mean((own > rival) & (p_value < 0.05)))
     return np.array(power)

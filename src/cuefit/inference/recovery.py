@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from html import escape
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
+from cuefit.display import as_html
 from cuefit.fitting import comparison
 from cuefit.inference.power import GROUP_SIZES, group_power, share_interval
 from cuefit.inference.settings import RecoverySettings
@@ -19,19 +19,39 @@ FAILED = "(failed)"
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Recovery:
-    """Models fitted to simulated data. Only `by_trials` and `power` vary the design's length."""
+    """Models fitted to simulated data, as `recover` returns them.
+
+    Every table is a data frame. Only `by_trials` and `power` vary the design's length.
+
+    Attributes
+    ----------
+    summary
+        For each model, how often it is recovered, and the trials and participants that it needs.
+    confusion, inverse
+        How often each model wins on each model's data, and what a win then says.
+    parameters, trade_offs
+        How well each parameter comes back, and whose errors go together.
+    by_trials, power
+        The chance of naming the right model for one person, and for a group.
+    fits
+        One row per data set and fitted model, with the scores and flags of `Fits.table`.
+    estimates
+        The generating model's `true` parameters, their `estimate` and its interval, per data set.
+    models : tuple of str
+    settings : RecoverySettings
+    from_fits : bool
+        Whether the generating parameters were participants' estimates.
+    """
 
     fits: pd.DataFrame
-    """One row per data set and fitted model, with the scores and flags of `Fits.table`."""
     estimates: pd.DataFrame
-    """The generating model's `true` parameters, their `estimate` and its interval, per data set."""
     models: tuple[str, ...]
     settings: RecoverySettings
     from_fits: bool
-    """Whether the generating parameters were participants' estimates."""
 
     @cached_property
     def criterion(self) -> str:
+        """What picks each data set's winner, such as "bic"."""
         return comparison.usable(self.fits, self.settings.criterion or "")
 
     @cached_property
@@ -47,12 +67,12 @@ class Recovery:
             compared[n].to_numpy(float).reshape(-1, len(self.models)) for n in ("best", "score")
         )
         failed = np.isnan(score).any(1) | ~best.any(1)
-        credit = np.c_[best * ~failed[:, None], failed]
+        credit = np.c_[np.where(failed[:, None], 0, best), failed]
         return credit / credit.sum(1, keepdims=True)
 
     def _wins(self, length: float, ties_only: bool = False) -> Array:
         """`(generating, selected)` numbers of data sets."""
-        credit = self._credit * (self._credit < 1) if ties_only else self._credit
+        credit = np.where(self._credit < 1, self._credit, 0) if ties_only else self._credit
         at, generating = self._datasets["length"] == length, self._datasets["generating"]
         return np.array([credit[at & (generating == model)].sum(0) for model in self.models])
 
@@ -64,7 +84,12 @@ class Recovery:
         """
         wins, n = self._wins(1), self.settings.simulations
         low, high = share_interval(wins, n)
-        columns = {"share": wins / n, "low": low, "high": high, "tied": self._wins(1, True) / n}
+        columns = {
+            "share": wins / n,
+            "low": low,
+            "high": high,
+            "tied": self._wins(1, ties_only=True) / n,
+        }
         pairs = pd.MultiIndex.from_product(
             [self.models, [*self.models, FAILED]], names=["generating", "selected"]
         )
@@ -181,28 +206,44 @@ class Recovery:
 
     def _least(self, sizes: pd.Series, chances: pd.Series) -> float:
         """The size from which on every chance reaches the power."""
-        return sizes[(chances >= self.settings.power)[::-1].cummin()[::-1].astype(bool)].min()
+        enough = (chances >= self.settings.power).to_numpy(bool)
+        from_here_on = np.logical_and.accumulate(enough[::-1])[::-1]
+        return sizes[from_here_on].min()
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        """Every table, by the name of its file."""
+        """Gather every table.
+
+        Returns
+        -------
+        dict of pandas.DataFrame
+            By the name of its file, such as "summary.csv".
+        """
         names = "summary confusion inverse parameters trade_offs by_trials power fits estimates"
         return {f"{name}.csv": getattr(self, name) for name in names.split()}
 
     @property
     def headline(self) -> str:
+        """What was simulated and what picked the winner, in a line."""
         sizes = self._datasets.loc[self._datasets["length"] == 1, "trials"]
-        trials = f"{sizes.min():,.0f}" + f" to {sizes.max():,.0f}" * (sizes.nunique() > 1)
+        trials = _span(sizes.min(), sizes.max(), ",.0f")
         return (
             f"{self.settings.simulations:,} simulated data sets of {trials} trials from each "
             f"model; winner by {comparison.CRITERIA[self.criterion].title}"
         )
 
     def notes(self) -> list[str]:
-        """What a reader must know: where the parameters came from, ties, failures, assumptions."""
+        """Say what a reader must know besides the tables.
+
+        Returns
+        -------
+        list of str
+            Where the parameters came from, any ties and failures, and what the power assumes.
+        """
         settings, own = self.settings, (self._datasets["length"] == 1).to_numpy()
-        given = [f"{n} = {a:g}" + f" to {b:g}" * (a < b) for n, (a, b) in settings.ranges.items()]
+        given = ", ".join(f"{n} = {_span(*ends, 'g')}" for n, ends in settings.ranges.items())
         rest = "each participant's estimates" if self.from_fits else "drawn over typical values"
-        notes = [f"Parameters: {', '.join(given)}{'; the others are ' * bool(given)}{rest}."]
+        origin = f"{given}; the others are {rest}" if given else rest
+        notes = [f"Parameters: {origin}."]
         credit, flags = self._credit[own], self.fits.loc[self.fits["length"] == 1, "flags"]
         counts = {
             "data sets were ties, each split among its winners": (credit.max(1) < 1).sum(),
@@ -213,20 +254,27 @@ class Recovery:
         }
         notes += [f"{n:,.0f} {what}." for what, n in counts.items() if n]
         trials = self.by_trials["trials"]
-        notes.append(
-            f"Needed for {settings.power:.0%} power: trials, to name one person's model "
-            f"({trials.min():,} to {trials.max():,} tried); participants, for it to win "
-            f"significantly most often if {settings.prevalence:.0%} use it "
-            f"(up to {GROUP_SIZES[-1]} tried). Blank: not reached."
-        )
-        return notes
+        return [
+            *notes,
+            f"With trials_needed trials, one person's model is named correctly at least "
+            f"{settings.power:.0%} of the time. Sessions of "
+            f"{_span(trials.min(), trials.max(), ',')} trials were tried.",
+            f"With participants_needed people, of whom {settings.prevalence:.0%} use the model, it "
+            f"wins significantly more often than each rival in {settings.power:.0%} of studies. "
+            f"Groups of up to {GROUP_SIZES[-1]} were tried.",
+            "Where either is blank, nothing that was tried was enough.",
+        ]
 
     def __repr__(self) -> str:
         table = self.summary.to_string(index=False, float_format="{:.2f}".format)
         return "\n".join([self.headline, table, *self.notes()])
 
     def _repr_html_(self) -> str:
-        return f"<pre>{escape(repr(self))}</pre>"
+        return as_html(self.headline, self.summary, self.notes())
+
+
+def _span(low: float, high: float, spec: str) -> str:
+    return f"{low:{spec}}" if low == high else f"{low:{spec}} to {high:{spec}}"
 
 
 def _correlation(x: pd.Series, y: pd.Series, ranks: bool = False) -> float:

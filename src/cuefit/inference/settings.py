@@ -29,7 +29,28 @@ def _share(value: Any) -> float:
 
 @dataclass(frozen=True, kw_only=True)
 class RecoverySettings(Options):
-    """What to simulate."""
+    """What to simulate.
+
+    Attributes
+    ----------
+    simulations : int
+        The data sets from each model, 100 by default.
+    ranges : dict
+        For a generating parameter, the two ends between which it is drawn, or its one value. The
+        refits stay free.
+    criterion : str, optional
+        What picks a winner. By default it is the fit's own.
+    lengths : tuple of float
+        Multiples of the design's trials at which power is found. Give 1 for no others.
+    length_simulations : int
+        The most data sets from each model at each other length.
+    power : float
+        The chance of a right answer to plan for, 0.8 by default.
+    prevalence : float
+        The share of people who are assumed to use the model sought, 1 by default.
+    seed : int, optional
+        By default it is the analysis's.
+    """
 
     simulations: int = option(whole(1), "N", "data sets from each model", 100)
     ranges: dict[str, tuple[float, float]] = option(

@@ -53,7 +53,7 @@ class _Person(NamedTuple):
     numbers: list[int]
 
 
-class _Task(NamedTuple):
+class _Assignment(NamedTuple):
     generating: int
     length: float
     people: list[_Person]
@@ -69,12 +69,37 @@ def recover(
     checkpoint: Folder | None = None,
     **options: Unpack[RecoverOptions],
 ) -> Recovery:
-    """How often each model wins on data from each, and how well its parameters come back.
+    """Find how often each model wins on data from each, and how well its parameters come back.
 
-    The participants' designs take turns. From `Fits`, a data set has that participant's
-    estimates as its parameters. From a `Plan`, which needs no responses, they are drawn over
-    their typical values. A table like `Fits.parameters` can give them instead, and `ranges`
-    overrides all of these. `options` are those of `RecoverySettings`; the rest is as for `run`.
+    Every model answers the participants' own trials, whose designs take turns, and all models are
+    refitted to each data set.
+
+    Parameters
+    ----------
+    source : Fits or Plan
+        From `Fits`, a data set has that participant's estimates as its parameters. From a `Plan`,
+        which needs no responses, they are drawn over their typical values.
+    parameters : pandas.DataFrame, optional
+        A table like `Fits.parameters`, to give the generating parameters instead.
+    executor, progress, checkpoint : optional
+        As for `cuefit.run`.
+    **options
+        The fields of `RecoverySettings`, such as `simulations`. Its `ranges` override any other
+        generating parameters.
+
+    Returns
+    -------
+    Recovery
+
+    Examples
+    --------
+    >>> import cuefit, pandas as pd
+    >>> items = pd.DataFrame({"size": range(40)})
+    >>> plan = cuefit.make_plan(items, "regression,constant", features="size")
+    >>> truth = {"b_size": 2, "sigma": 5}
+    >>> recovery = cuefit.inference.recover(plan, ranges=truth, simulations=10, lengths="1")
+    >>> recovery.summary.set_index("model")["recovered"].to_dict()["regression"]
+    1.0
     """
     if not isinstance(source, Fits | Plan):
         raise InputError("recover takes the result of fit, load, make_plan or read_analysis.")
@@ -93,20 +118,22 @@ def recover(
     tasks = list(_tasks(plan, generators, settings, seed))
     sizes = [sum(len(person.numbers) for person in task.people) for task in tasks]
     results = Workers(executor, progress, checkpoint).map(_run, common, tasks, sizes)
-    table, estimates = (
-        _joined([row for result in results for row in result[kind]], plan) for kind in (0, 1)
-    )
+    table = _joined([row for fits, _ in results for row in fits], plan)
+    estimates = _joined([row for _, estimates in results for row in estimates], plan)
     settings = replace(settings, seed=seed, criterion=settings.criterion or plan.criteria[0])
     names = tuple(candidate.name for candidate in plan.candidates)
     return Recovery(table, estimates, names, settings, parameters is not None)
 
 
 def _count(settings: RecoverySettings, length: float) -> int:
-    return min(settings.simulations, settings.length_simulations if length != 1 else MOST_FITS)
+    """The data sets from each model at this length."""
+    if length == 1:
+        return settings.simulations
+    return min(settings.simulations, settings.length_simulations)
 
 
 def _check_size(plan: Plan, settings: RecoverySettings) -> None:
-    datasets = settings.simulations + sum(_count(settings, x) for x in settings.lengths if x != 1)
+    datasets = sum(_count(settings, length) for length in settings.lengths)
     if datasets * len(plan.candidates) ** 2 > MOST_FITS:
         raise InputError(
             f"That is more than {MOST_FITS:,} fits, which is the limit. Ask for fewer "
@@ -118,9 +145,10 @@ def _check_size(plan: Plan, settings: RecoverySettings) -> None:
 
 def _tasks(
     plan: Plan, generators: Sequence[Source], settings: RecoverySettings, seed: int
-) -> Iterator[_Task]:
+) -> Iterator[_Assignment]:
     problems: dict[Any, Any] = {each.kind: plan.problems(each) for each in plan.candidates}
-    largest = problems[max(problems, key=lambda kind: ("none", "all", "past").index(kind[0]))]
+    costliest = max(plan.candidates, key=lambda each: ("none", "all", "past").index(each.memory))
+    largest = problems[costliest.kind]
     for length in settings.lengths:
         for position, source in enumerate(generators):
             # Shuffled, so that fewer data sets than participants are a fair sample of them.
@@ -135,7 +163,7 @@ def _tasks(
                     _Person(g, {kind: d[g] for kind, d in problems.items()}, source.known[g], each)
                     for g, each in own.items()
                 ]
-                yield _Task(position, length, people)
+                yield _Assignment(position, length, people)
 
 
 class _Dataset(NamedTuple):
@@ -158,9 +186,9 @@ def _lengthened(problem: Problem, length: float, group: int, timed: bool) -> Pro
     return replace(problem, answers=answers).single_trials()
 
 
-def _simulated(common: _Common, task: _Task) -> Iterator[_Dataset]:
+def _simulated(common: _Common, task: _Assignment) -> Iterator[_Dataset]:
     generator = common.generators[task.generating]
-    timed = generator.response.task == "speeded"
+    timed = generator.model.task == "speeded"
     for person in task.people:
         problems = {
             kind: _lengthened(d, task.length, person.group, timed)
@@ -190,7 +218,7 @@ def _refitted(
     return solved([with_folds(Fit(0, candidate, problem), settings) for problem in problems])
 
 
-def _run(common: _Common, task: _Task) -> tuple[Rows, Rows]:
+def _run(common: _Common, task: _Assignment) -> tuple[Rows, Rows]:
     """Rows of the tables of fits and of estimates. The trials never leave the worker."""
     datasets, fits, estimates = list(_simulated(common, task)), [], []
     # The generating model comes first, so that workers compile different models side by side.

@@ -14,9 +14,9 @@ from cuefit.report import Plot, Section, Table
 
 BLOCKS = {"large": (10, 3), "small": (10, 4), "three_predictive": (20, 4)}
 """Each design's training blocks, and how many of the last are fitted."""
-GENERATORS: dict[str, dict[str, float]] = {
-    "mapping": {"sigma": 3},
-    "exemplar-simple": {"sigma": 3, "s": 0.05},
+GENERATORS: dict[str, dict[str, Any]] = {
+    "mapping": {"fix": {"sigma": 3}, "directions": TOLD},
+    "exemplar-simple": {"fix": {"sigma": 3, "s": 0.05}},
 }
 PEOPLE = 8
 MODELS = ["mapping", "exemplar-simple", "exemplar", "regression", "unit-weight"]

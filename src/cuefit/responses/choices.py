@@ -120,6 +120,9 @@ class Choices(Response):
         log_p = self.summary(prediction, p)["log_p"]
         return 2 * namespace(log_p).exp(log_p / 2)
 
+    def signal_noise(self, signal: Array) -> Array:
+        return np.ones(signal.shape[:-1])
+
     def columns(self, summary: Arrays, labels: Sequence[str], rt_unit: float) -> Arrays:
         p = np.exp(summary["log_p"]).clip(max=1)
         return {f"p_{label}": p[:, i] for i, label in enumerate(labels)}

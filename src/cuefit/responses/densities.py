@@ -1,6 +1,6 @@
 """Estimates whose errors are skewed or bounded, that may lapse, or that have several modes."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from math import log, pi, sqrt
 from typing import Any
@@ -34,6 +34,9 @@ class Normal:
     def mean(self, value: Array, sigma: Array) -> Array:
         return value
 
+    def variance(self, value: Array, sigma: Array) -> Array:
+        return sigma**2
+
     def draw(self, value: Array, sigma: Array, rng: np.random.Generator) -> Array:
         return rng.normal(value, sigma)
 
@@ -60,6 +63,9 @@ class Lognormal(Normal):
 
     def mean(self, value: Array, sigma: Array) -> Array:
         return jnp.maximum(value, self.least) * jnp.exp(sigma**2 / 2)
+
+    def variance(self, value: Array, sigma: Array) -> Array:
+        return self.mean(value, sigma) ** 2 * jnp.expm1(sigma**2)
 
     def draw(self, value: Array, sigma: Array, rng: np.random.Generator) -> Array:
         return rng.lognormal(np.log(np.maximum(value, self.least)), sigma)
@@ -90,12 +96,27 @@ class Truncated(Normal):
         )
         return jnp.clip(value + sigma**2 * (at_low - at_high), self.low, self.high)
 
+    def variance(self, value: Array, sigma: Array) -> Array:
+        at_low, at_high = (
+            (end - value) * jnp.exp(self.log_density(value, sigma, end))
+            for end in (self.low, self.high)
+        )
+        variance = sigma**2 * (1 + at_low - at_high) - (self.mean(value, sigma) - value) ** 2
+        return jnp.maximum(variance, 1e-12 * sigma**2)  # far off the scale, the terms cancel
+
     def draw(self, value: Array, sigma: Array, rng: np.random.Generator) -> Array:
         from scipy.stats import truncnorm  # slow to load, and only simulations need it
 
         ends = (self.low - value) / sigma, (self.high - value) / sigma
         drawn = truncnorm.rvs(*ends, value, sigma, size=len(value), random_state=rng)
         return drawn.clip(self.low, self.high)
+
+
+def _averaged(prediction: Any, function: Callable[[Array], Array]) -> Array:
+    """A function of the estimate, or its mean over the values that may be retrieved."""
+    if isinstance(prediction, Mixture):
+        return prediction._replace(values=function(prediction.values)).mean
+    return function(prediction)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -149,11 +170,22 @@ class Densities(Response):
         return jnp.logaddexp(safe_log(1 - p["lapse"]) + density, guessed)
 
     def mean(self, prediction: Any, p: Values) -> Array:
-        if isinstance(prediction, Mixture):
-            mean = prediction._replace(values=self.errors.mean(prediction.values, p["sigma"])).mean
-        else:
-            mean = self.errors.mean(prediction, p["sigma"])
+        mean = _averaged(prediction, lambda value: self.errors.mean(value, p["sigma"]))
         return mean + p["lapse"] * (np.mean(self.guesses) - mean) if self.guesses else mean
+
+    def variance(self, prediction: Any, p: Values) -> Array:
+        mean = self.mean(prediction, p)
+        center = mean[:, None] if isinstance(prediction, Mixture) else mean
+
+        def squared_distance(value: Array) -> Array:
+            offset = self.errors.mean(value, p["sigma"]) - center
+            return self.errors.variance(value, p["sigma"]) + offset**2
+
+        attentive = _averaged(prediction, squared_distance)
+        if not self.guesses:
+            return attentive
+        guessing = np.ptp(self.guesses) ** 2 / 12 + (np.mean(self.guesses) - mean) ** 2
+        return attentive + p["lapse"] * (guessing - attentive)
 
     def draw(self, prediction: Any, p: Values, rng: np.random.Generator) -> Array:
         if isinstance(prediction, Mixture):

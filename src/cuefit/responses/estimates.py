@@ -43,6 +43,9 @@ class Estimates(Response):
     def draw(self, prediction: Any, p: Values, rng: np.random.Generator) -> Array:
         return rng.normal(prediction, p["sigma"])
 
+    def variance(self, prediction: Any, p: Values) -> Array:
+        return p["sigma"] ** 2
+
     def adapt(self, model: Model) -> Model:
         return model
 

@@ -7,9 +7,10 @@ from typing import Any, ClassVar
 import jax
 import numpy as np
 
+from cuefit.errors import InputError
 from cuefit.models.inputs import Seen
 from cuefit.models.model import Model
-from cuefit.models.parameters import Array, Parameter, Values
+from cuefit.models.parameters import Array, Parameter, Values, namespace
 from cuefit.problems.arrays import number_rows
 from cuefit.problems.problem import Answers, Problem
 from cuefit.responses.sums import (
@@ -93,6 +94,13 @@ class Response:
     def mean(self, prediction: Any, p: Values) -> Array:
         """The expected response, for the tables. By default it is the prediction itself."""
         return prediction
+
+    def variance(self, prediction: Any, p: Values) -> Array:
+        """The variance of one trial's response, computed with `jax.numpy`. `design` needs it."""
+        raise InputError(
+            f"To choose items for it, give {type(self).__name__} a method "
+            "`variance(self, prediction, p)` that returns the variance of a response."
+        )
 
     # What the model needs and returns.
 
@@ -214,9 +222,22 @@ class Response:
         """For a bootstrap that cannot simulate from the fit."""
         return None
 
+    # Choosing items.
+
     def signal(self, prediction: Any, p: Values) -> Array:
-        """`(probes, channels)`, in which one trial's noise is about even: for choosing items."""
-        return self.mean(prediction, p)[:, None]
+        """`(probes, channels)`: what the answers can reveal, with equal noise in every channel.
+
+        Numbers have two channels: their mean, and their SD times the root of 2, since a sample's
+        SD has half the variance of its mean.
+        """
+        mean = self.mean(prediction, p)
+        xp = namespace(mean)
+        spread = xp.sqrt(2 * self.variance(prediction, p))
+        return xp.stack([mean, xp.broadcast_to(spread, mean.shape)], axis=-1)
+
+    def signal_noise(self, signal: Array) -> Array:
+        """The SD of one trial's noise at each probe, from a `signal` with any leading axes."""
+        return signal[..., 1] / np.sqrt(2)
 
     # Tables and words.
 

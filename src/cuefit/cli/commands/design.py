@@ -49,5 +49,6 @@ def run(arguments: Namespace) -> None:
         print(f"Warning: {warning}")
     request, items = chosen.request, Path(arguments.out) / "items.csv"
     command = ["cuefit", "experiment", items, "--test-blocks", request.test_blocks]
-    command += [] if arguments.model_file else ["--models", ",".join(request.models)]
+    if not arguments.model_file:
+        command += ["--models", ",".join(request.models)]
     print(f"Next: {shlex.join(map(str, command))}")

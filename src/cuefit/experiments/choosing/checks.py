@@ -7,7 +7,7 @@ import pandas as pd
 
 from cuefit.experiments.choosing.predictor import Predictor, plan_of
 from cuefit.experiments.choosing.request import Request
-from cuefit.experiments.choosing.space import Space
+from cuefit.experiments.choosing.space import DesignSpace
 from cuefit.experiments.items import Items
 from cuefit.experiments.procedure import DEFAULTS
 from cuefit.experiments.schedule import training_and_test, training_trials
@@ -21,8 +21,9 @@ ENOUGH = 0.8
 
 
 def unidentified(
-    space: Space, rivals: Sequence[Predictor], training: Array, tested: Array
+    space: DesignSpace, rivals: Sequence[Predictor], training: Array, tested: Array
 ) -> list[str]:
+    """Warnings of confounded cues, and of parameters that the `tested` stimuli leave open."""
     names, r = np.array(space.items.features), space.correlations(training[None])
     constant, alike, misleading = (each[0] for each in space.confounds(r))
     warnings = [
@@ -41,9 +42,7 @@ def unidentified(
         for name in names[misleading]
     ]
     for rival in (rival for rival in rivals if rival.n_parameters):
-        slopes = rival(training[None], slopes=True)[0][:, np.unique(tested), :, 1:]
-        slopes = slopes.reshape(len(slopes), -1, slopes.shape[-1])
-        rank = np.linalg.matrix_rank(slopes, tol=1e-8).max()
+        rank = rival.determined(training, np.unique(tested))
         if rank < rival.n_parameters:
             warnings.append(
                 f"The test items determine only {rank} of the {rival.n_parameters} parameters "
@@ -71,6 +70,7 @@ def recovered(
 
 
 def confused(recovery: Recovery) -> list[str]:
+    """A warning for each model that wins too few of its own data sets."""
     return [
         f"{model} wins only {share:.0%} of the data sets that it generated."
         for model, share in recovery.summary[["model", "recovered"]].itertuples(index=False)

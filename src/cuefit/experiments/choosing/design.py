@@ -17,7 +17,7 @@ from cuefit.experiments.choosing.objectives import Contrasts, Discriminability
 from cuefit.experiments.choosing.predictor import Predictor, plan_of
 from cuefit.experiments.choosing.request import Request
 from cuefit.experiments.choosing.search import Search
-from cuefit.experiments.choosing.space import Space
+from cuefit.experiments.choosing.space import DesignSpace
 from cuefit.experiments.environments import given_or_built_in
 from cuefit.experiments.items import read_items
 from cuefit.experiments.procedure import DEFAULTS
@@ -29,35 +29,62 @@ from cuefit.options import takes
 from cuefit.tables import write_csv
 
 STEPS = {"contrasts": 200, "discriminability": 60}
+"""The default length of the search. A step of the contrasts is cheaper, since it refits nothing."""
 MOST_COMPARISONS = 16_384
 """Stimuli times the square of the number of models, which the search's memory follows."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ChosenDesign:
+    """The items that `design` chose, with its checks of them.
+
+    Attributes
+    ----------
+    items : pandas.DataFrame
+        Ready for `experiment`. Training items labelled Test/training are tested too.
+    score : float
+        The value of the objective, where higher is better.
+    tried : int
+        How many training sets were scored.
+    predictions : pandas.DataFrame
+        The items with each model's mean prediction, averaged over its parameters.
+    recovery : Recovery or None
+        The models fitted to data simulated on these items, unless `simulations` was 0.
+    warnings : list of str
+        Confounded cues, parameters that the test leaves open, and models that are often missed.
+    request : Request
+        The options, with the defaults of the search filled in.
+    """
+
     items: pd.DataFrame
-    """Ready for `experiment`. Training items labelled Test/training are tested too."""
     score: float
     tried: int
-    """How many training sets were scored."""
     predictions: pd.DataFrame
-    """The items with each model's predictions, averaged over its parameters."""
     recovery: Recovery | None
     warnings: list[str]
     request: Request
-    """With every default filled in."""
 
     @property
     def headline(self) -> str:
+        """The score and the extent of the search, as a sentence."""
+        sets = "set" if self.tried == 1 else "sets"
         return (
             f"Score {self.score:.1f} ({self.request.objective}), the best of {self.tried:,} "
-            f"training set{'s' * (self.tried != 1)}."
+            f"training {sets}."
         )
 
     def __repr__(self) -> str:
         return "\n".join([self.items.to_string(index=False), self.headline, *self.warnings])
 
     def save(self, out: str | os.PathLike[str]) -> None:
+        """Write the design to a folder.
+
+        Parameters
+        ----------
+        out : path
+            The folder that gets `items.csv`, `predictions.csv`, `design.toml` and, after a
+            recovery check, `confusion.csv`. An earlier design there is replaced.
+        """
         tables = {"items.csv": self.items, "predictions.csv": self.predictions}
         if self.recovery:
             tables["confusion.csv"] = self.recovery.confusion
@@ -81,30 +108,44 @@ def design(
 ) -> ChosenDesign:
     """Choose training and test items from a table of candidates or a built-in `environment`.
 
-    The options are the fields of `Request`. `own` are your own models, which `models` may name.
+    Parameters
+    ----------
+    items : path or pandas.DataFrame, optional
+        The candidates: a row for each stimulus and feedback, as `experiment` takes them. Rows whose
+        `set` is "test" are never used for training.
+    own : sequence of Model
+        Your own models, which `models` may name.
+    progress : callable, optional
+        Called after each step of the search with the number of steps done and their total.
+    **options
+        The fields of `Request`.
+
+    Returns
+    -------
+    ChosenDesign
+        The best items that the search found, with their predictions, recovery and warnings.
     """
     asked = Request.of(options)
     request = asked.with_preset()
     name = request.environment if items is None else asked.environment
     candidates = read_items(given_or_built_in(items, name), request.features)
-    space = Space(candidates, request)
+    space = DesignSpace(candidates, request)
     drawing, searching, checking = np.random.default_rng(request.seed).spawn(3)
     kind = request.objective or "discriminability"
     steps = request.steps or STEPS[kind]
     showings = request.test_blocks or DEFAULTS[candidates.task]["test_blocks"]
-    filled = {"objective": kind, "steps": steps, "test_blocks": showings}
-    request = request.updated(filled | {"confounds": request.confounds or "avoid"})
+    confounds = request.confounds or "avoid"
+    request = request.updated(
+        {"objective": kind, "steps": steps, "test_blocks": showings, "confounds": confounds}
+    )
     expected = plan_of(candidates.table, candidates, request, own)
     free = plan_of(candidates.table, candidates, request.free, own)
-    if len(expected.candidates) < 2:
-        raise InputError("A design tells models apart: name two or more with --models.")
-    if len(expected.candidates) ** 2 * len(space.stimuli) > MOST_COMPARISONS:
-        raise InputError(
-            f"{len(expected.candidates)} models on {len(space.stimuli):,} stimuli are too many: "
-            f"stimuli times models squared may be {MOST_COMPARISONS:,}. Give a sample of them."
-        )
+    _check_size(len(expected.candidates), len(space.stimuli))
     models = [Predictor(space, expected, each, drawing) for each in expected.candidates]
-    rivals = [Predictor(space, free, each, drawing) for each in free.candidates]
+    rivals = [
+        Predictor(space, free, candidate, drawing, model.sigma)
+        for candidate, model in zip(free.candidates, models, strict=True)
+    ]
 
     objective: Any = partial(Discriminability, models, rivals, space.test, showings)
     if kind == "contrasts":
@@ -115,20 +156,31 @@ def design(
 
     table, stimulus = space.table(found.training, found.test)
     chosen = read_items(table, candidates.features)
-    predicted = {
-        name: column[stimulus] for m in models for name, column in m.mean(found.training).items()
-    }
+    predictions = table.copy()
+    for model in models:
+        for heading, column in model.mean(found.training).items():
+            predictions[heading] = column[stimulus]
     warnings = checks.unidentified(space, rivals, found.training, stimulus[chosen.tested])
     recovery = None
     if request.simulations:
-        people = [m.people(found.training, request.simulations, checking) for m in models]
+        people = [model.people(found.training, request.simulations, checking) for model in models]
         recovery = checks.recovered(chosen, request, own, pd.concat(people), checking)
         warnings += checks.confused(recovery)
     score, tried = float(found.score), len(search.tried)
-    return ChosenDesign(table, score, tried, table.assign(**predicted), recovery, warnings, request)
+    return ChosenDesign(table, score, tried, predictions, recovery, warnings, request)
 
 
-def _check_contrasts(space: Space) -> None:
+def _check_size(models: int, stimuli: int) -> None:
+    if models < 2:
+        raise InputError("A design tells models apart: name two or more with --models.")
+    if models**2 * stimuli > MOST_COMPARISONS:
+        raise InputError(
+            f"{models} models on {stimuli:,} stimuli are too many: "
+            f"stimuli times models squared may be {MOST_COMPARISONS:,}. Give a sample of them."
+        )
+
+
+def _check_contrasts(space: DesignSpace) -> None:
     sums = sum(quota.cue_sum is not None for quota in space.test)
     if space.items.task != "estimation" or not (sums > 1 or space.request.pairs):
         raise InputError(

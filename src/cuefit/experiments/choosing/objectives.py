@@ -19,15 +19,19 @@ CLEAR = 10
 
 
 class Scores(Protocol):
-    def gains(self, quota: Quota, units: Array) -> Array:
-        """Of `(designs or 1, units, 1 or 2)` stimuli, as `(designs, units)`."""
+    """An objective's view of one batch of training sets."""
 
-    def total(self, test: Sequence[Array]) -> Array: ...
+    def gains(self, quota: Quota, units: Array) -> Array:
+        """`(designs, units)`: the worth of each of `(designs or 1, units, 1 or 2)` stimuli."""
+
+    def total(self, test: Sequence[Array]) -> Array:
+        """Each design's score, given the units that its test takes for each quota."""
 
 
 def _at(values: Array, stimuli: Array) -> Array:
     """Each design's `(designs, ..., stimuli)` values at its own `(designs, units)` stimuli."""
-    return np.take_along_axis(values, np.expand_dims(stimuli, tuple(range(1, values.ndim - 1))), -1)
+    middle_axes = tuple(range(1, values.ndim - 1))
+    return np.take_along_axis(values, np.expand_dims(stimuli, middle_axes), axis=-1)
 
 
 class Contrasts:
@@ -84,21 +88,25 @@ class Discriminability:
         self.pairs = []
         for source, rival in permutations(range(len(models)), 2):
             made, line = data[source], lines[rival]
-            cross = np.einsum("bgnc,brnc->bgr", made, line[..., 0])
-            nearest = ((line[..., 0] ** 2).sum((2, 3))[:, None] - 2 * cross).argmin(-1)
+            precision = showings / models[source].candidate.response.signal_noise(made) ** 2
+            nearest = _nearest(made, line[..., 0], precision)
             line = line[np.arange(len(line))[:, None], nearest]
             line[..., 0] -= made
             # (designs, draws, stimuli, channels, the residual and then the slopes)
-            self.pairs.append(line * np.sqrt(showings) / models[source].noise)
+            self.pairs.append(line * np.sqrt(precision)[..., None, None])
         self.size = data[0].shape[2]
         everything = np.ones((1, self.size))
-        self.shares, part = 0.0, sum(q.count * q.units.shape[1] for q in quotas) / self.size
+        tested_share = sum(quota.n_stimuli for quota in quotas) / self.size
+        self.worth = np.zeros((len(trainings), self.size))
+        """The score's slope by each stimulus's showings, at a test of average stimuli."""
         for pair in self.pairs:
-            left = np.einsum("bgncp,bgp->bgnc", pair, _step(pair, everything)[0]) ** 2
-            self.shares += (left.sum(3) / (CLEAR + part * left.sum((2, 3)))[..., None] ** 2).mean(1)
+            step, _ = _step(pair, everything)
+            misfit = (np.einsum("bgncp,bgp->bgnc", pair, step) ** 2).sum(-1)
+            average_test = tested_share * misfit.sum(-1, keepdims=True)
+            self.worth += (misfit / (CLEAR + average_test) ** 2).mean(1)
 
     def gains(self, quota: Quota, units: Array) -> Array:
-        return sum(_at(self.shares, units[..., i]) for i in range(units.shape[-1]))
+        return sum(_at(self.worth, units[..., i]) for i in range(units.shape[-1]))
 
     def total(self, test: Sequence[Array]) -> Array:
         stimuli = np.concatenate([units.reshape(len(units), -1) for units in test], axis=1)
@@ -106,6 +114,16 @@ class Discriminability:
         np.put_along_axis(shown, stimuli, 1, axis=1)
         nearness = [(1 / (CLEAR + _step(pair, shown)[1])).mean(1) for pair in self.pairs]
         return np.sqrt((1 / np.mean(nearness, axis=0) - CLEAR).clip(0))
+
+
+def _nearest(made: Array, rival: Array, precision: Array) -> Array:
+    """`(designs, draws)`: for each draw of the generating model, the rival's closest draw.
+
+    The squared distance is expanded, and the term that is the same for every rival is left out.
+    """
+    squares = np.einsum("bgn,brn->bgr", precision, (rival**2).sum(-1))
+    products = np.einsum("bgnc,brnc->bgr", made * precision[..., None], rival)
+    return (squares - 2 * products).argmin(-1)
 
 
 def _step(pair: Array, shown: Array) -> tuple[Array, Array]:

@@ -14,7 +14,7 @@ from cuefit.engine.simulation import Simulator
 from cuefit.errors import InputError
 from cuefit.execution.runtime import compiled, numerics
 from cuefit.experiments.choosing.request import Request
-from cuefit.experiments.choosing.space import Space
+from cuefit.experiments.choosing.space import DesignSpace
 from cuefit.experiments.items import Items
 from cuefit.fitting.plan import Plan, make_plan
 from cuefit.fitting.settings import ModelSettings
@@ -25,8 +25,13 @@ from cuefit.models.parameters import Array, Scales
 from cuefit.problems.arrays import pad, padded_size
 
 DRAWS = 16
+"""The sets of parameters that stand for a model. The search's time and memory follow it."""
 BATCH = 32
+"""The training sets that are scored at once. A fixed number needs only one compiled program."""
 MOST_PEOPLE = 100
+"""The sets of parameters for the recovery check. Further data sets use them again."""
+SIGMA = "sigma"
+"""What the responses of estimation call the size of their errors."""
 ROUNDS = 10
 """How often a model that learns trial by trial has seen each item."""
 
@@ -53,11 +58,18 @@ def plan_of(
 class Predictor:
     """Predictions are `(training sets, draws, stimuli, channels)` arrays.
 
-    An estimate is one channel. Choices are `2 * sqrt(p)` for each category, and mean RT is its
-    logarithm over its coefficient of variation, so that one trial's noise has an SD of about 1.
+    The channels are those of the response's `signal`. A rival is given the `sigma` of the people
+    who are expected, because a fit would find it and one linear step from far away does not.
     """
 
-    def __init__(self, space: Space, plan: Plan, candidate: Candidate, rng: np.random.Generator):
+    def __init__(
+        self,
+        space: DesignSpace,
+        plan: Plan,
+        candidate: Candidate,
+        rng: np.random.Generator,
+        sigma: float | None = None,
+    ):
         self.space, self.candidate, self.model = space, candidate, candidate.model
         (self._problem,) = filter(None, plan.problems(candidate, trained=True))
         self._simulator = simulator = Simulator(candidate, self._problem)
@@ -65,43 +77,52 @@ class Predictor:
         self._feedback, self._labels = plan.study.feedback, np.arange(len(plan.study.labels))
         self._frequency = space.items.table["frequency"].to_numpy(float)
         self._trained = space.items.trained
-        most = np.sort(np.bincount(space.stimulus))[-sum(q.count for q in space.training) :].sum()
-        self._size = padded_size(int(most))
+        # A stimulus has a row for each feedback, and memory needs room for those with the most.
+        most_rows = np.sort(np.bincount(space.stimulus))[-space.n_training :].sum()
+        self._size = padded_size(int(most_rows))
 
-        noise = [slot for slot in self._layout.slots if slot.member == candidate.response.noise]
+        slots = self._layout.slots
+        has_sigma = SIGMA in candidate.response.parameters
+        noise = [slot for slot in slots if has_sigma and slot.member == SIGMA]
         self.n_parameters = self._layout.n_parameters - sum(slot.moves for slot in noise)
-        varies = any(slot.free for slot in self._layout.slots if slot not in noise)
+        """How many parameters are estimated, apart from `sigma`."""
+        self._is_sigma = np.array([slot in noise for slot in slots[: self._layout.n_moving]], bool)
+        self._given = {} if sigma is None else {SIGMA: sigma}
+        varies = any(slot.free for slot in slots if slot not in noise)
         with numerics():
             self._points = self._draw(DRAWS if varies else 1, rng)
             values = self._layout.decode(self._points, self._batched(1))
-        self.noise = float(np.mean(values.get(candidate.response.noise or "", 1.0)))
-        """The SD of one trial's response."""
+        self.sigma = float(np.mean(values[SIGMA])) if has_sigma else None
+        """Its mean over the draws, if the response has one."""
 
     def _draw(self, count: int, rng: np.random.Generator) -> Array:
         """As `simulate` draws parameters, but evenly: a Latin hypercube."""
-        strata = rng.permuted(np.tile(np.arange(count), (len(self._layout.slots), 1)), axis=1).T
+        in_order = np.tile(np.arange(count), (len(self._layout.slots), 1))
+        strata = rng.permuted(in_order, axis=1).T
         shares = (strata + rng.random(strata.shape)) / count
-        return np.array([self._simulator.point(share, {}) for share in shares])
+        return np.array([self._simulator.point(share, self._given) for share in shares])
 
     def _batched(self, axes: int) -> Scales:
+        """The scales with so many more leading axes."""
         return Scales(*(each[(None,) * axes] for each in self._scales))
 
     def _inputs(self, training: Array) -> Inputs:
-        space, chosen = self.space, np.zeros(len(self.space.stimuli), bool)
-        chosen[training] = True
-        rows = np.flatnonzero(chosen[space.stimulus] & self._trained)
+        """What the model sees when it is asked about every stimulus after this training."""
+        space = self.space
+        rows = np.flatnonzero(np.isin(space.stimulus, training) & self._trained)
         kept, strength = np.resize(rows, self._size), np.zeros(self._size)
         strength[: len(rows)] = self._frequency[rows] * ROUNDS
         probes, feedback = pad(space.stimuli), self._feedback[kept]
         hides, stores = np.full(len(probes), -1), None
         if self.model.memory == "past":
-            stores = np.r_[self._sequence(strength), hides]
-            probes = np.r_[space.items.stimuli[kept[stores[: -len(probes)]]], probes]
+            lessons = self._sequence(strength)
+            stores = np.r_[lessons, hides]
+            probes = np.r_[space.items.stimuli[kept[lessons]], probes]
         inputs = Inputs(
             self._problem.units.rescaled(probes),
             self._problem.units.rescaled(space.items.stimuli[kept]),
             feedback,
-            (feedback[:, None] == self._labels) * 1.0,
+            (feedback[:, None] == self._labels).astype(float),
             strength,
             hides if stores is None else None,
             stores,
@@ -111,7 +132,7 @@ class Predictor:
 
     def _sequence(self, strength: Array) -> Array:
         """Training trials in proportion to strength, in an order that is the same every time."""
-        trials = ROUNDS * sum(quota.count for quota in self.space.training)
+        trials = ROUNDS * self.space.n_training
         places = np.random.default_rng(0).permutation(trials) + 0.5
         return np.searchsorted(strength.cumsum() / strength.sum() * trials, places)
 
@@ -127,10 +148,14 @@ class Predictor:
         feedback = pad(self.space.feedback)
         feedback = feedback[:, 0] if self.model.task == "estimation" else feedback
         blocks = self._layout.blocks
-        given = {n: np.full((*points.shape[:2], *b.index.shape), np.nan) for n, b in blocks.items()}
+        given = {
+            name: np.full((*points.shape[:2], *block.index.shape), np.nan)
+            for name, block in blocks.items()
+        }
         for i, (training, x) in enumerate(zip(trainings, inputs, strict=True)):
-            seen = Seen(np.bincount(training, minlength=len(feedback)) * 1.0, feedback)
+            seen = Seen(np.bincount(training, minlength=len(feedback)).astype(float), feedback)
             starts = self.model.start(x, seen)
+            # The draws take the starts in turn. A parameter with bounds keeps its drawn value.
             for j, start in enumerate(starts[: points.shape[1]]):
                 for name in start.keys() & given.keys():
                     drawn = blocks[name].bounded
@@ -150,7 +175,8 @@ class Predictor:
         def one(point: Array, inputs: Inputs, scales: Scales) -> Array:
             def channels(at: Array) -> Array:
                 whole = self._channels(jnp.r_[at, point[moving:]], inputs, scales)
-                return whole[-padded_size(stimuli) :][:stimuli]
+                after_training = whole[-padded_size(stimuli) :]
+                return after_training[:stimuli]
 
             here = channels(point[:moving])
             if not slopes:
@@ -172,12 +198,19 @@ class Predictor:
             raise InputError(f"Model {self.model.name!r} gives NaN or infinity on these items.")
         return found
 
+    def determined(self, training: Array, tested: Array) -> int:
+        """How many of the `n_parameters` the answers to the `tested` stimuli can determine."""
+        slopes = self(training[None], slopes=True)[0, :, :, :, 1:]
+        slopes = slopes[:, tested][..., ~self._is_sigma]
+        by_draw = slopes.reshape(len(slopes), -1, slopes.shape[-1])
+        return int(np.linalg.matrix_rank(by_draw, tol=1e-8).max())
+
     def mean(self, training: Array) -> dict[str, Array]:
         """Named columns of each stimulus's estimate or choice probabilities, over the draws."""
         found, name = self(training[None])[0], self.model.name
         if self.model.task == "estimation":
             return {name: found[..., 0].mean(0)}
-        p = ((found / 2) ** 2).mean(0)
+        p = ((found / 2) ** 2).mean(0)  # the signal of a choice is 2 * sqrt(p)
         return {f"{name}: p_{label}": p[:, i] for i, label in enumerate(self.candidate.labels)}
 
     def people(self, training: Array, count: int, rng: np.random.Generator) -> pd.DataFrame:

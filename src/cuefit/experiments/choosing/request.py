@@ -56,7 +56,44 @@ def _pairs(value: Any) -> int:
 class Request(ModelSettings):
     """What to design.
 
-    `fix` and `bounds` describe the participants to expect. Rival models may take any values.
+    These are the options of `design` and of `cuefit design`. The options of the models, such as
+    `metric` and `errors`, are those of `fit`. Here `fix` and `bounds` describe the participants to
+    expect, while rival models may take any values.
+
+    Parameters
+    ----------
+    preset : str, optional
+        The name of a paper's constraints. Other options override it.
+    environment : str, optional
+        A key of `ENVIRONMENTS`, to use in place of a table of candidates.
+    features : str or sequence of str, optional
+        The feature columns. By default, every column that has no other meaning.
+    models : str or sequence of str
+        Two or more models to tell apart.
+    objective : {"discriminability", "contrasts"}, default "discriminability"
+        The distance between a model and its refitted rivals, or the qualitative test of von
+        Helversen and Rieskamp (2009).
+    training : int, optional
+        The number of training items. The default is half of the candidates, and at most 16, or
+        all that may train if the table marks some for the test.
+    training_sums, test_sums : str or mapping of int to int, optional
+        For binary cues: how many training items, and how many new test items, have each cue sum.
+    training_from, exclude : str or sequence of str, optional
+        The only items that may train, and items that are never used.
+    correlation : mapping of str to pair of float, optional
+        The range of a cue's correlation with the criterion in training. "*" stands for every cue.
+    confounds : {"avoid", "allow"}, default "avoid"
+        Whether to prefer training sets in which no cue is constant, duplicated or misleading.
+    pairs, extras, old : int, optional
+        The test's pairs of opposite profiles, its other new items, and its training items.
+    test_blocks : int, optional
+        The showings of each test item. The default is 2 for estimation and 8 for classification.
+    steps : int, optional
+        The number of batches of training sets that the search scores.
+    simulations : int, default 100
+        The data sets for each model in the recovery check, which 0 leaves out.
+    seed : int, default 0
+        Fixes the search and the simulations.
     """
 
     preset: str | None = option(one_of(*PRESETS), "NAME", "a paper's constraints, listed above")
@@ -95,6 +132,7 @@ class Request(ModelSettings):
     seed: int = option(whole(0), "N", "fixes the search and the simulations", 0)
 
     def with_preset(self) -> "Request":
+        """This request, with the preset's value for each option that was not given."""
         return Request.of(PRESETS[self.preset]).updated(self.given()) if self.preset else self
 
     @property

@@ -9,14 +9,17 @@ from cuefit.errors import InputError
 from cuefit.execution.workers import Progress
 from cuefit.experiments.choosing.objectives import Scores
 from cuefit.experiments.choosing.predictor import BATCH
-from cuefit.experiments.choosing.space import FORBIDDEN, Space
+from cuefit.experiments.choosing.space import FORBIDDEN, DesignSpace
 from cuefit.experiments.items import OLD
 from cuefit.models.parameters import Array
 
 NEIGHBOURS = 512
+"""The most swaps that one step considers, so that its time does not grow with the candidates."""
 
 
-class Found(NamedTuple):
+class ScoredDesign(NamedTuple):
+    """A training set with its test."""
+
     training: Array
     test: list[Array]
     """For each of the test's quotas, the units taken."""
@@ -25,19 +28,22 @@ class Found(NamedTuple):
 
     @property
     def rank(self) -> tuple[bool, float, float]:
+        """A complete test comes first, then a lower penalty, and then a higher score."""
         return bool(np.isfinite(self.score)), -self.penalty, self.score
 
 
 class Search:
+    """One run of the search. `objective` takes a batch of training sets and gives their scores."""
+
     def __init__(
-        self, space: Space, objective: Callable[[Array], Scores], rng: np.random.Generator
+        self, space: DesignSpace, objective: Callable[[Array], Scores], rng: np.random.Generator
     ):
         self.space, self.objective, self.rng = space, objective, rng
         self.tried: set[frozenset[int]] = set()
         self.choices = [q.units[:, 0] for q in space.training for _ in range(q.count)]
         """For each place in a training set, the stimuli that may take it."""
 
-    def run(self, steps: int, progress: Progress | None = None) -> Found:
+    def run(self, steps: int, progress: Progress | None = None) -> ScoredDesign:
         """Climb for `steps` batches. From each summit, start again at random."""
         best = here = self._best_of(self._random()[None])
         for step in range(steps):
@@ -84,7 +90,8 @@ class Search:
         np.put_along_axis(old, trainings, True, axis=1)
         return ~old, old
 
-    def _best_of(self, trainings: Array) -> Found:
+    def _best_of(self, trainings: Array) -> ScoredDesign:
+        """Give each training set the test items that are worth most, and return the best."""
         self.tried.update(map(frozenset, trainings.tolist()))
         scores, (new, old) = self.objective(trainings), self._free(trainings)
         test, filled = [], np.ones(len(trainings), bool)
@@ -99,21 +106,23 @@ class Search:
         total = np.where(filled, scores.total(test).round(9), -np.inf)
         penalty = self.space.penalty(trainings)
         i = np.lexsort((total, -penalty, filled))[-1]
-        return Found(trainings[i], [units[i] for units in test], penalty[i], total[i])
+        return ScoredDesign(trainings[i], [units[i] for units in test], penalty[i], total[i])
 
-    def _polished(self, found: Found) -> Found:
+    def _polished(self, found: ScoredDesign) -> ScoredDesign:
         """Swap test items too: taken one by one, they may be ones that a rival fits together."""
         scores, start = self.objective(found.training[None]), -np.inf
         while found.score > start:
             start = found.score
             for q, quota in enumerate(self.space.test):
                 for place in range(quota.count):
-                    free = self._free(found.training[None])[quota.label == OLD][0]
+                    new, old = self._free(found.training[None])
+                    free = old[0] if quota.label == OLD else new[0]
                     free[np.concatenate([units.ravel() for units in found.test])] = False
                     options = quota.units[free[quota.units].all(-1)]
                     if not len(options):
                         break
-                    options = options[np.argsort(-scores.gains(quota, options[None])[0])[:BATCH]]
+                    gains = scores.gains(quota, options[None])[0]
+                    options = options[np.argsort(-gains)[:BATCH]]
                     tests = [np.repeat(units[None], len(options), 0) for units in found.test]
                     tests[q][:, place] = options
                     total = scores.total(tests).round(9)

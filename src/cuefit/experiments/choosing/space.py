@@ -1,7 +1,8 @@
-"""The designs that a request allows: who may train, who may be tested, and what is amiss."""
+"""The designs that a request allows: which stimuli may train or be tested, and at what penalty."""
 
 from dataclasses import dataclass
 from functools import cached_property
+from math import ceil
 from string import ascii_lowercase
 from typing import Any, NamedTuple
 
@@ -15,6 +16,8 @@ from cuefit.models.parameters import Array
 
 FORBIDDEN = 1e6
 """The least penalty for breaking a constraint. Smaller ones mark what is merely undesirable."""
+USUAL_TRAINING, USUAL_NEW, USUAL_OLD = 16, 16, 8
+"""The largest default numbers of training items, and of new and old test items: about a session."""
 
 
 class Quota(NamedTuple):
@@ -25,10 +28,17 @@ class Quota(NamedTuple):
     count: int  # type: ignore[assignment]
     cue_sum: int | None = None
 
+    @property
+    def n_stimuli(self) -> int:
+        return self.count * self.units.shape[1]
+
 
 @dataclass(frozen=True, eq=False)
-class Space:
-    """Stimuli are numbered in the order in which the items first name them."""
+class DesignSpace:
+    """The candidate items, with the quotas and constraints that a request puts on them.
+
+    Stimuli are numbered in the order in which the items first name them.
+    """
 
     items: Items
     request: Request
@@ -42,11 +52,12 @@ class Space:
 
     @cached_property
     def stimulus(self) -> Array:
-        """Of each row of the items."""
+        """The number of the stimulus in each row of the items."""
         return self.items.table["stimulus"].factorize()[0]
 
     @cached_property
     def stimuli(self) -> Array:
+        """The features of each stimulus."""
         return self.items.stimuli[np.unique(self.stimulus, return_index=True)[1]]
 
     @cached_property
@@ -59,6 +70,7 @@ class Space:
         return coded.groupby(self.stimulus).sum().to_numpy(float) / total[:, None]
 
     def _any(self, rows: Array) -> Array:
+        """A mask of the stimuli that have a row in this mask."""
         return np.bincount(self.stimulus, rows) > 0
 
     def _named(self, names: tuple[str, ...]) -> Array:
@@ -94,11 +106,13 @@ class Space:
 
     @cached_property
     def training(self) -> list[Quota]:
+        """The quotas that a training set must fill."""
         asked, among = self.request, self._usable & self._any(self.items.trained)
         if asked.training_from:
             among &= self._named(asked.training_from)
         by_sum, most = sum(asked.training_sums.values()), int(among.sum())
-        usual = most if self._divided else min(int(self._usable.sum() + 1) // 2, 16, most)
+        half = ceil(self._usable.sum() / 2)
+        usual = most if self._divided else min(half, USUAL_TRAINING, most)
         rest = (asked.training or by_sum or max(usual, 1)) - by_sum
         if rest < 0:
             raise InputError(f"--training-sums asks for {by_sum} items: raise --training to that.")
@@ -106,20 +120,28 @@ class Space:
         others = ~np.isin(self._sums, list(asked.training_sums)) if asked.training_sums else True
         return _possible([*quotas, Quota("training", np.argwhere(among & others), rest)])
 
+    @property
+    def n_training(self) -> int:
+        return sum(quota.count for quota in self.training)
+
     @cached_property
     def test(self) -> list[Quota]:
-        """In the order in which they are filled, the most particular first."""
-        asked, trained = self.request, sum(quota.count for quota in self.training)
+        """The test's quotas, in the order in which they are filled: the most particular first."""
+        asked, trained = self.request, self.n_training
         quotas = [self._pairs(asked.pairs)] if asked.pairs else []
         quotas += self._by_sum(asked.test_sums, self._usable, "Test")
         left = int(self._usable.sum()) - trained
-        extras = 0 if quotas else left if self._divided else min(left, 16)
-        marked = int(self._any(self.items.table["label"] == OLD).sum())
-        old = min(trained, marked if self._divided else 8)
-        extras = extras if asked.extras is None else asked.extras
-        old = old if asked.old is None else asked.old
+        if self._divided:
+            extras, old = left, int(self._any(self.items.table["label"] == OLD).sum())
+        else:
+            extras, old = min(left, USUAL_NEW), USUAL_OLD
+        if asked.extras is not None:
+            extras = asked.extras
+        elif quotas:
+            extras = 0
+        old = min(old, trained) if asked.old is None else asked.old
         quotas.append(Quota("Test/extra", np.argwhere(self._usable), extras))
-        new = sum(quota.count * quota.units.shape[1] for quota in quotas)
+        new = sum(quota.n_stimuli for quota in quotas)
         if new > left or old > trained or not new + old:
             raise InputError(
                 f"The test cannot have {new} new and {old} old items: there are {trained} training "
@@ -149,16 +171,21 @@ class Space:
         """Among the cues and, last, the feedback, for each training set. A constant's are 0."""
         columns = np.c_[self.stimuli, self.feedback[:, -1]][trainings]
         varies = np.ptp(columns, axis=1, keepdims=True) > 0
-        centred = (columns - columns.mean(1, keepdims=True)) * varies
+        centred = np.where(varies, columns - columns.mean(1, keepdims=True), 0)
         unit = centred / np.where(varies, np.linalg.norm(centred, axis=1, keepdims=True), 1)
         return unit.transpose(0, 2, 1) @ unit
 
     @cached_property
     def _directions(self) -> Array:
-        """The sign of each cue's correlation with the criterion over all stimuli."""
+        """The sign of each cue's correlation with the criterion over all stimuli.
+
+        It is 0 for categories, and for a cue whose correlation in training was asked for.
+        """
+        if self.items.task != "estimation":
+            return np.zeros(self.stimuli.shape[1])
         everything = np.arange(len(self.stimuli))[None]
         signs = np.sign(self.correlations(everything)[0, :-1, -1].round(9))
-        return signs * (self.items.task == "estimation") * np.isnan(self._ranges[0])
+        return np.where(np.isnan(self._ranges[0]), signs, 0)
 
     def confounds(self, r: Array) -> tuple[Array, Array, Array]:
         """From `correlations`: the constant cues, the pairs that go together, and the cues that
@@ -166,19 +193,25 @@ class Space:
         cues, validity = r[:, :-1, :-1], r[:, :-1, -1]
         constant = cues.diagonal(0, 1, 2) == 0
         misleading = (self._directions != 0) & (validity * self._directions < 1e-9) & ~constant
-        return constant, np.triu(abs(cues) > 1 - 1e-9, 1), misleading
+        alike = np.triu(abs(cues) > 1 - 1e-9, 1)
+        return constant, alike, misleading
 
     def penalty(self, trainings: Array) -> Array:
         """0 for a training set that keeps the constraints and has no confound to avoid."""
         r, (low, high) = self.correlations(trainings), self._ranges
         constant, alike, misleading = self.confounds(r)
         if self.items.task == "estimation":
-            beyond = np.maximum(low - r[:, :-1, -1], r[:, :-1, -1] - high).clip(0) + constant
-            broken = np.nansum(beyond, axis=1) + (r[:, -1, -1] == 0)
+            validity, one_criterion = r[:, :-1, -1], r[:, -1, -1] == 0
+            # A constant cue has no correlation, so it breaks any range. No range gives NaN.
+            beyond = np.maximum(low - validity, validity - high).clip(0) + constant
+            broken = np.nansum(beyond, axis=1) + one_criterion
         else:
-            broken = (self.feedback[trainings].sum(1) == 0).sum(1)
-        flaws = constant.sum(1) + alike.sum((1, 2)) + misleading.sum(1)
-        return FORBIDDEN * (broken + (broken > 0)) + flaws * (self.request.confounds != "allow")
+            untaught_categories = self.feedback[trainings].sum(1) == 0
+            broken = untaught_categories.sum(1)
+        penalty = np.where(broken > 0, FORBIDDEN * (1 + broken), 0)
+        if self.request.confounds == "allow":
+            return penalty
+        return penalty + constant.sum(1) + alike.sum((1, 2)) + misleading.sum(1)
 
     def table(self, training: Array, test: list[Array]) -> tuple[pd.DataFrame, Array]:
         """One design's items, and their stimuli. `test` holds the units taken for each quota."""

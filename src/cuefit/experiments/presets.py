@@ -1,4 +1,4 @@
-"""The published experiments."""
+"""Experiments that are ready to run: the published ones, and a test of extrapolation."""
 
 from typing import Any, NamedTuple
 
@@ -19,6 +19,16 @@ _SPEEDED = {
     "key_order": "fixed",
     "models": "exemplar-rw,prototype-rw,bound-rw",
 }
+_EXTRAPOLATION = {
+    "task": "estimation",
+    "title": "Growing plants",
+    "instructions": "You will see how much light, water and fertiliser a plant was given. "
+    "Estimate how tall it grew, in centimetres.",
+    "blocks": 20,
+    "test_blocks": 5,
+    "answer_range": (0, 300),
+    "models": "exam,linear-experts,mapping,exemplar,regression",
+}
 
 PRESETS: dict[str, Preset] = {
     "helversen-rieskamp-2009-small": Preset("small", _STUDY_1),
@@ -28,5 +38,6 @@ PRESETS: dict[str, Preset] = {
     "nosofsky-stanton-2005-1": Preset("colours", _SPEEDED),
     "nosofsky-stanton-2005-2": Preset("colours", _SPEEDED | {"deadline": 5000, "bonus": 0.01}),
     "nosofsky-stanton-2005-similarity": Preset("colours", {"task": "similarity"}),
+    "extrapolation": Preset("plants", _EXTRAPOLATION),
 }
 """The names that `preset` takes, each with the name of its items and its options."""

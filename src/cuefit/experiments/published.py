@@ -8,6 +8,7 @@ import pandas as pd
 
 from cuefit.errors import unknown
 from cuefit.experiments.environments import job_candidates, probabilistic_colours
+from cuefit.experiments.extrapolation import plants
 from cuefit.experiments.items import OLD, Items
 
 # The paper does not say which eight old items the large design tested. Those that it marks
@@ -57,6 +58,7 @@ ITEMS: dict[str, Callable[[], pd.DataFrame]] = {
     "small": partial(helversen_rieskamp, "small"),
     "large": partial(helversen_rieskamp, "large"),
     "three-predictive": partial(helversen_rieskamp, "three_predictive"),
+    "plants": plants,
     "colours": nosofsky_stanton,
 }
 """The items that the presets name."""

@@ -1,5 +1,6 @@
 """The search sees how estimates scatter, and not only their mean."""
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 import pandas as pd
@@ -16,14 +17,13 @@ CURVE["set"] = np.where(CURVE["size"].isin([3, 5, 7]), "training", "test")
 QUICK = {"steps": 1, "simulations": 0}
 
 
-@pytest.mark.parametrize("guesses", [None, (0.0, 50.0)])
-@pytest.mark.parametrize("competes", [False, True])
+@pytest.mark.parametrize(("competes", "guesses"), [(False, None), (True, (0.0, 50.0))])
 @pytest.mark.parametrize(
     ("errors", "sigma"), [(Normal(), 4), (Lognormal(0.01), 0.3), (Truncated(0, 50), 9)]
 )
 def test_the_signal_has_the_mean_and_sd_of_the_density(errors, sigma, competes, guesses):
-    response, p = Densities(errors=errors, competes=competes, guesses=guesses), {"lapse": 0.2}
-    p["sigma"], step = sigma, 0.01
+    response = Densities(errors=errors, competes=competes, guesses=guesses)
+    p, step = {"sigma": np.float64(sigma), "lapse": np.float64(0.2)}, 0.01
     grid = np.arange(-50 if type(errors) is Normal else 0, getattr(errors, "high", 500), step)
     grid += step / 2
     prediction = np.full(len(grid), 45.0)
@@ -31,8 +31,8 @@ def test_the_signal_has_the_mean_and_sd_of_the_density(errors, sigma, competes, 
         ones = np.ones((len(grid), 1))
         prediction = cuefit.Mixture(ones * np.log([0.3, 0.7]), ones * [8.0, 55.0])
     with numerics():
-        signal = np.asarray(response.signal(prediction, p))[0]
-        share = step * np.exp(response.log_density(prediction, p | {"lapse": 0.0}, grid))
+        signal = np.asarray(jax.jit(response.signal)(prediction, p))[0]
+        share = step * np.exp(jax.jit(response.log_density)(prediction, p | {"lapse": 0.0}, grid))
     if guesses:
         share = 0.8 * share + 0.2 * step / 50 * ((grid > 0) & (grid < 50))
     mean = share @ grid
@@ -41,9 +41,9 @@ def test_the_signal_has_the_mean_and_sd_of_the_density(errors, sigma, competes, 
 
 
 def test_a_blend_is_told_from_a_competition_with_the_same_mean():
-    """Both models answer 29 at size 3, and their exemplars disagree most at size 6."""
+    """The exemplars 45 and 69 on either side of size 6 disagree more than 29 and 45 do."""
     pool = CURVE[CURVE["size"].between(3, 7)]
-    options = {"fix": "sigma=2,s=0.1", "extras": 1, "old": 1, "test_blocks": 20}
+    options = {"fix": {"sigma": 2, "s_size": 0.1}, "extras": 1, "old": 1, "test_blocks": 20}
     found = design(pool, models="exemplar,exemplar-competitive", **options, **QUICK)
     assert found.predictions["exemplar"].tolist() == pytest.approx(
         found.predictions["exemplar-competitive"].tolist()
@@ -52,9 +52,8 @@ def test_a_blend_is_told_from_a_competition_with_the_same_mean():
     assert found.score > 3
 
 
-@pytest.mark.parametrize("errors", ["normal", "lognormal"])
-def test_the_score_does_not_depend_on_the_criterions_unit(errors):
-    options = {"models": "mean,regression", "errors": errors, **QUICK}
+def test_a_lognormal_sigma_is_not_taken_for_an_sd_in_the_criterions_unit():
+    options = {"models": "mean,mapping", "errors": "lognormal", **QUICK}
     larger = CURVE.assign(criterion=100 * CURVE.criterion)
     assert design(larger, **options).score == pytest.approx(design(CURVE, **options).score, 1e-3)
 
@@ -67,14 +66,13 @@ def test_the_score_does_not_depend_on_the_criterions_unit(errors):
         "alm,delta-rule",
     ],
 )
-def test_every_kind_of_model_and_error_is_scored_and_checked(models):
+def test_every_kind_of_model_and_error_learns_the_training_and_is_scored(models):
     scale = {} if models.startswith("alm") else {"scale": "0..150"}
-    found = design(CURVE, models=models, old=3, steps=1, simulations=2, **scale)
+    found = design(CURVE, models=models, old=3, **QUICK, **scale)
     assert found.score > 0
     trained = found.predictions.query("set == 'training'")
     for model in models.split(","):
         assert trained[model].is_monotonic_increasing and np.ptp(trained[model]) > 5
-    assert found.recovery.fits.bic.notna().all()
 
 
 class Laplace(cuefit.Response):

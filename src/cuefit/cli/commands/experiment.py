@@ -9,6 +9,7 @@ presets:
   helversen-rieskamp-2009-six-predictive, -three-predictive  Study 2
   nosofsky-stanton-2005-1, -2                                Experiments 1 and 2
   nosofsky-stanton-2005-similarity                           the similarity ratings
+  extrapolation                                              five models of judgment, on three cues
 """
 
 import shlex

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import cuefit
+from cuefit.data import values
 
 XY = {"features": "x", "response": "r", "task": "estimation"}
 
@@ -136,3 +137,12 @@ def test_the_tenth_list_keeps_its_name_without_the_first(write):
     path = write("list,x,r\n1.9,1,10\n1.9,2,21\n1.10,1,12\n1.10,2,19\n")
     study = cuefit.read(path, features="x", response="r", by="list")
     assert set(study.groups["list"]) == {"1.9", "1.10"}
+
+
+@pytest.mark.parametrize("spread", [2, 90, 10**12])
+def test_combinations_are_numbered_in_sorted_order(spread):
+    columns = np.random.default_rng(0).integers(-spread, spread, (12, 60))[:, np.arange(90) % 60]
+    _, first, codes = np.unique(columns, axis=1, return_index=True, return_inverse=True)
+    found = values.combinations(columns)
+    assert found[0].tolist() == codes.ravel().tolist()
+    assert found[1].tolist() == first.tolist()

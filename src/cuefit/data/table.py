@@ -113,6 +113,8 @@ class InputTable:
 
     def skipping(self, rows: Mask, reason: str) -> Self:
         """The table without these rows, which are counted and noted."""
+        if not rows.any():
+            return self
         table = self.take(~rows)
         for i in np.unique(self.file[rows]):
             numbers = self.row[rows & (self.file == i)]

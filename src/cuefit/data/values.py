@@ -6,6 +6,7 @@ Text is examined once per distinct value, so the cost follows the values and not
 import re
 import unicodedata
 from collections.abc import Collection, Iterable
+from functools import lru_cache
 from string import ascii_letters, digits, punctuation
 from typing import Any
 
@@ -24,6 +25,10 @@ NO_NUMBER = frozenset({"none", ".", "-", "--", "?"})
 COMMAS_SEEN = "commas seen"
 """In place of a decimal mark that the user gave: other cells of the file have decimal commas."""
 
+# The same participants' names are spelt and sorted at several steps of reading.
+_remembered = lru_cache(maxsize=2**14)
+# Whole numbers that span up to this many times their count are ranked faster than by sorting.
+_COUNTABLE = 4
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
 # Invisible marks, the typographic minus, and the full-width forms of East Asian keyboards.
 _FULL_WIDTH = ord("\N{FULLWIDTH DIGIT ZERO}") - ord("0")
@@ -93,7 +98,11 @@ def spelling(cell: Any, ids: bool = False) -> str:
 
     As `ids`, so does any other numeral, and NA is a name.
     """
-    text = clean(cell)
+    return _spelling(clean(cell), ids)
+
+
+@_remembered
+def _spelling(text: str, ids: bool) -> str:
     if ids and text in _NAMES:
         return text
     if ids:
@@ -111,6 +120,7 @@ def key(cell: Any) -> str:
     return clean(float(text)) if is_number(text) else text
 
 
+@_remembered
 def natural(text: str) -> tuple[Any, ...]:
     """A sort key that puts numbers in order of size, and day2 before day10."""
     if is_number(text):
@@ -164,24 +174,37 @@ def combinations(columns: Iterable[np.ndarray]) -> tuple[Codes, Codes]:
     array of int, array of int
         Each row's position among the distinct rows in sorted order, and the first row of each.
     """
-    combined: Any = 0
+    combined, size = np.zeros((), np.intp), 1
     for column in columns:
-        codes = _ranks(np.asarray(column))
-        combined = _ranks(combined * (codes.max(initial=0) + 1) + codes)
+        codes, n = _in_order(np.asarray(column))
+        # Ranking is the slow part, so it waits until there are too many codes to count.
+        if size * n > _COUNTABLE * len(codes):
+            combined = _ranks(combined.ravel())
+            size = int(combined.max(initial=0)) + 1
+        combined, size = combined * n + codes, size * n
+    combined = _ranks(combined)
     first = np.full(combined.max(initial=-1) + 1, len(combined))
     np.minimum.at(first, combined, np.arange(len(combined)))
     return combined, first
 
 
-def _ranks(column: np.ndarray) -> Codes:
-    """Each entry's position among the distinct ones, in sorted order."""
+def _in_order(column: np.ndarray) -> tuple[Codes, int]:
+    """Whole numbers from 0 that sort as the entries do, and a bound on them."""
     if column.dtype.kind in "ib" and len(column):
         low, high = int(column.min()), int(column.max())
-        # Whole numbers that lie close together are ranked several times as fast by counting.
-        if high - low <= 4 * len(column):
-            shifted = column.astype(np.intp) - low
-            return (np.cumsum(np.bincount(shifted) > 0) - 1)[shifted]
-    return pd.factorize(column, sort=True, use_na_sentinel=False)[0]
+        if high - low <= _COUNTABLE * len(column):
+            whole = column.astype(np.intp, copy=False)
+            return whole - low if low else whole, high - low + 1
+    codes, found = pd.factorize(column, sort=True, use_na_sentinel=False)
+    return codes, len(found)
+
+
+def _ranks(column: np.ndarray) -> Codes:
+    """Each entry's position among the distinct ones, in sorted order."""
+    codes, n = _in_order(column)
+    present = np.zeros(n, dtype=bool)
+    present[codes] = True
+    return codes if present.all() else (np.cumsum(present) - 1)[codes]
 
 
 def merged(names: Iterable[str]) -> list[str]:

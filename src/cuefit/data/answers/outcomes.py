@@ -1,6 +1,7 @@
 """Responses and feedback: numbers for estimation, positions among the labels for classification."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from shlex import quote
 
 import numpy as np
@@ -39,16 +40,22 @@ class AnswerColumn:
             table, column or "", np.full(len(table), True) if matters is None else matters, cells
         )
 
+    @cached_property
+    def _all_levels(self) -> tuple[Codes, tuple[str, ...]]:
+        return values.levels(self.cells)
+
     def levels(self, reading: Reading) -> tuple[Codes, list[str]]:
         """Like `values.levels`, but the codes for no answer are blank too."""
-        level, names = values.levels(self.cells)
+        level, names = self._all_levels
         blank = {"none", *map(values.key, reading.missing)} - set(map(values.key, reading.labels))
         given = np.array([*(values.key(name) not in blank for name in names), False])
         return np.where(given[level], level, -1), list(names)
 
     def used(self, reading: Reading, everywhere: bool = False) -> list[str]:
         level, names = self.levels(reading)
-        return [names[i] for i in np.unique(level[self.matters | everywhere]) if i >= 0]
+        return [
+            names[i] for i in np.flatnonzero(np.bincount(level[self.matters | everywhere] + 1)[1:])
+        ]
 
     def numbers(self, reading: Reading) -> Floats:
         if not self.column:

@@ -71,7 +71,8 @@ def read_delimited(data: bytes, file: str, reading: Reading, verbatim: bool) -> 
     rows, ends = _split(lines, separator, header.HEAD)
     width = max(map(len, rows), default=0)
     limits.check_shape(file, text.count("\n") - header.HEAD, width)
-    head = [[values.clean(cell) for cell in row] for row in rows]
+    cleaned = {cell: values.clean(cell) for cell in set().union(*rows)}
+    head = [[cleaned[cell] for cell in row] for row in rows]
     start, names = header.locate(head, reading)
     sample = [row for row in head[start:] if any(row)]
     if not reading.columns and _has_row_names(names, sample, lines[ends[start] :]):
@@ -85,13 +86,13 @@ def read_delimited(data: bytes, file: str, reading: Reading, verbatim: bool) -> 
         frame = parse(range(width + 1), dtype=object)
     else:
         frame = _cells(parse, body, names, sample, decimal, reading)
-    if len(frame) <= body.rstrip().count(b"\n"):
+    if b'"' in body and len(frame) <= body.rstrip().count(b"\n"):
         _check_quotes(body, file, start, separator)
     note = f"text separated by {SEPARATORS[separator]}, data from row {start + 1}"
     table = InputTable.of(frame, file, start + 1, decimal=decimal, notes=(note,))
     spaced = separator == " "
     table = header.finish(table, head, start, names, reading, spaced)
-    if table.frame.size and not reading.short_rows and table.frame.iloc[:, -1].isna().any():
+    if table.frame.size and not reading.short_rows and table[table.frame.columns[-1]].hasnans:
         short_rows.check(table, _cells_a_row(table, body, separator, start), spaced)
     return table
 
@@ -229,7 +230,8 @@ def _parse(
             chunksize=_CHUNK_CELLS // (width + 1),
             **options,
         ) as chunks:
-            return pd.concat(chunks, ignore_index=True)
+            parts = list(chunks)
+        return parts[0] if len(parts) == 1 else pd.concat(parts, ignore_index=True)
     except pd.errors.ParserError as error:
         reason = str(error).split("C error: ")[-1].strip()
         raise InputError(

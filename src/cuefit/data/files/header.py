@@ -30,7 +30,7 @@ def filled(row: Sequence[str]) -> int:
 
 
 def hits(row: Sequence[str], names: Collection[str]) -> int:
-    return len({cell.casefold() for cell in row}.intersection(names))
+    return len(set(map(str.casefold, row)).intersection(names))
 
 
 def wanted(reading: Reading) -> set[str]:
@@ -164,8 +164,11 @@ def finish(
         )
     present = body.frame.notna().to_numpy()
     table = body.take(present.any(axis=1))
-    table = table.skipping(_repeated_headers(table, names), "repeated header")
-    table = table.skipping(_descriptions(table, names), "second header")
+    # A row of words leaves no column of whole numbers.
+    named = (kind for name, kind in zip(names, table.frame.dtypes, strict=False) if name)
+    if names and not any(kind.kind in "iu" for kind in named):
+        table = table.skipping(_repeated_headers(table, names), "repeated header")
+        table = table.skipping(_descriptions(table), "second header")
     present = present[table.row - start - 1]
     footers = _footers(table, present, spaced)
     table, present = table.skipping(footers, "footer"), present[~footers]
@@ -177,7 +180,10 @@ def finish(
         _check_width(table, present, len(names), given)
     padded = [*names, *[""] * (len(used) - len(names))]
     kept = [i for i, name in enumerate(padded[: len(used)]) if name or used[i]]
-    frame = table.frame.iloc[:, kept].set_axis(np.array(unique(padded))[kept].tolist(), axis=1)
+    # A slice is several times as fast as a list, which counts in a study of many files.
+    first_ones = kept == list(range(len(kept)))
+    frame = table.frame.iloc[:, slice(len(kept)) if first_ones else kept]
+    frame.columns = pd.Index(np.array(unique(padded))[kept].tolist())
     return replace(table, frame=frame, headed=bool(names))
 
 
@@ -204,11 +210,9 @@ def _repeated_headers(table: InputTable, names: Sequence[str]) -> values.Mask:
     return np.all([values.among(table.frame[i], [name]) for i, name in headers.items()], axis=0)
 
 
-def _descriptions(table: InputTable, names: Sequence[str]) -> values.Mask:
+def _descriptions(table: InputTable) -> values.Mask:
     """Rows of words under the header, such as units, or Qualtrics' questions and import ids."""
     described = np.zeros(len(table), dtype=bool)
-    if not names or any(kind.kind in "iu" for kind in table.frame.dtypes):
-        return described
     head = [list(map(values.clean, row)) for row in table.frame[:HEAD].to_numpy()]
     wordy = list(takewhile(lambda row: not any(map(values.readings, row)), head))
     imports = [i for i, row in enumerate(wordy) if any('{"ImportId":' in cell for cell in row)]

@@ -29,24 +29,28 @@ _THREE_DECIMALS = re.compile(rb"\.\d{3}(?!\d)")
 
 def suspects(frame: pd.DataFrame, text: bytes) -> list[int]:
     """The columns of numbers to read again as text. Most files have none, and are read once."""
-    kinds = [kind.kind for kind in frame.dtypes]
-    numeric = [i for i, kind in enumerate(kinds) if kind in "iuf"]
-    # The first rows can only clear a column. Those that they leave are examined in full.
-    first = frame.iloc[:_FIRST_ROWS, numeric].to_numpy(dtype=float).T
     by_form: dict[re.Pattern[bytes], list[int]] = defaultdict(list)
-    for i, cells in zip(numeric, first, strict=True):
-        found = np.unique(np.abs(cells[np.isfinite(cells)]))
-        if not len(found) and frame[i].isna().all():
+    for i, (_, column) in enumerate(frame.items()):
+        if not values.is_numeric(column):
+            continue
+        # The first rows can only clear a column. Those that they leave are examined in full.
+        cells = column.to_numpy()
+        found = np.abs(pd.unique(cells[:_FIRST_ROWS]))
+        if cells.dtype.kind != "f":
+            if len(found) <= _MOST_LEVELS:
+                by_form[_LEADING_ZERO].append(i)
+            continue
+        found = found[np.isfinite(found)]
+        if not len(found) and np.isnan(cells).all():
             continue
         whole, sizes = found % 1 == 0, found[found > 0]
         if len(found) <= _MOST_LEVELS and whole.all():
             by_form[_LEADING_ZERO].append(i)
         # Numberings and grouped thousands have at most three digits after the point.
         if (sizes >= 1).all() and (abs(found - found.round(3)) < 1e-9).all():
-            floats = kinds[i] == "f"
-            if floats and len(found) <= _MOST_LEVELS:
+            if len(found) <= _MOST_LEVELS:
                 by_form[_TRAILING_ZERO].append(i)
-            if floats and (sizes < 1000).all():
+            if (sizes < 1000).all():
                 by_form[_THREE_DECIMALS].append(i)
     return sorted({i for form, columns in by_form.items() if form.search(text) for i in columns})
 

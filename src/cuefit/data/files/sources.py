@@ -179,11 +179,11 @@ def _joined(tables: list[InputTable], reading: Reading) -> InputTable:
     known: dict[str, None] = {}
     frames = []
     for table in tables:
-        own = table.frame.columns
+        own = table.frame.columns.tolist()
         new = [name for name in own if name not in known]
         same = {name: each for name in new if (each := find(name, known)) and each not in own}
         frames.append(table.frame.rename(columns=same) if same else table.frame)
-        known |= dict.fromkeys(frames[-1].columns)
+        known |= dict.fromkeys(same.get(name, name) for name in new)
     _check_columns(tables, reading, known)
     copies.check(tables, reading)
     limits.check_shape("The study", sum(map(len, tables)), len(known))
@@ -217,8 +217,9 @@ def _check_columns(tables: list[InputTable], reading: Reading, known: Collection
     essential = (*reading.features, reading.response, reading.participant, reading.stimulus)
     needed = [name for name in (*essential, reading.count) if name and find(name, known)]
     for table in filter(len, tables):
+        own = table.frame.columns.tolist()
         for name in needed:
-            if name not in table:
+            if not find(name, own):
                 raise InputError(
                     f"{unknown('column', name, table.frame.columns, table.title)} Other files have "
                     "it. If it holds no trials, give a pattern without it, as 'data/sub*.csv'."

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from cuefit.data import values
 from cuefit.data.history import names
@@ -71,9 +72,9 @@ def _candidate(record: Record, name: str) -> tuple[tuple[float, int], str, Float
         number = np.where(text[0] < 0, np.nan, text[0])
     filled = ~np.isnan(number)
     own, counted = record.take(filled), number[filled]
-    if (counted % 1 != 0).any() or len(np.unique(counted)) < 3:
+    if (counted % 1 != 0).any() or len(pd.unique(counted)) < 3:
         return None
-    items = len(np.unique(own.item))
+    items = np.count_nonzero(np.bincount(own.item))
     recur = len(own) >= 1.5 * items > 1.5
     one_each = len(values.combinations([own.item, counted])[1]) == items
     names_items = recur and one_each and (is_id or own.distinct(own.item) < len(own))

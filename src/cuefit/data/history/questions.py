@@ -55,8 +55,9 @@ class History:
 def turns(person: Codes, time: Codes) -> Codes:
     """Number each person's rows from 0 in the order of `time`, and then of the rows."""
     ordered = np.lexsort([time, person])
-    turn = np.empty(len(person), np.intp)
-    turn[ordered] = np.arange(len(person)) - np.searchsorted(person[ordered], person[ordered])
+    turn, rows = np.empty(len(person), np.intp), np.bincount(person)
+    first = np.cumsum(rows) - rows
+    turn[ordered] = np.arange(len(person)) - first[person[ordered]]
     return turn
 
 

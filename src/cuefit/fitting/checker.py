@@ -15,6 +15,7 @@ from cuefit.engine.simulation import Simulator
 from cuefit.engine.solve import solve
 from cuefit.errors import InputError
 from cuefit.execution.runtime import numerics
+from cuefit.fitting.foresight import UNSEEN
 from cuefit.fitting.plan import make_plan
 from cuefit.models.catalogue import find_model
 from cuefit.models.model import Model
@@ -173,10 +174,7 @@ def _leaks(simulator: Simulator, other: Simulator, values: Values) -> Iterator[s
     """`other` differs in the last trial's feedback, whose stimulus occurs nowhere else."""
     unseen = slice(None if simulator.candidate.memory == "past" else -1, None)
     if not _same(_outputs(simulator, values), _outputs(other, values), unseen):
-        yield (
-            "uses feedback that the participant had not yet seen. Take each probe's memory from "
-            "`x.recall`, not from `x.strength`, and predict each trial before learning from it."
-        )
+        yield UNSEEN
 
 
 def _foresight(simulator: Simulator, values: Values) -> Iterator[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -12,6 +13,7 @@ from cuefit.data.study import Study
 from cuefit.engine.candidate import Candidate
 from cuefit.errors import InputError, unknown
 from cuefit.fitting import candidates, checks, comparison, selection
+from cuefit.fitting.foresight import check_blind
 from cuefit.fitting.settings import Settings
 from cuefit.keywords import FitOptions
 from cuefit.models.model import Model
@@ -180,6 +182,9 @@ def plan_for(
         checks.check_trials(candidate, builder, lambda each=candidate: plan.problems(each))  # type: ignore[misc]
         if job == "fit" and not settings.for_model(candidate.model.parts).feature_units:
             checks.check_units(study, candidate)
+        if candidate.memory == "past" and candidate.model.family in (m.family for m in own):
+            for problem in islice(filter(None, plan.problems(candidate)), 1):
+                check_blind(candidate, problem)
     return plan
 
 

@@ -252,3 +252,41 @@ def test_two_files_with_the_same_trials_of_one_person(session, tmp_path, refusal
         r"sub1.csv, row 2 and .*sub2.csv, row 2 both hold trial 0 of participant '2'", message
     )
     assert len(read(tmp_path, trial_order="rows").groups) == people
+
+
+@pytest.mark.parametrize("by", [["resp"], ["block", "resp"], ["correct"], ["RT"]])
+def test_rows_sorted_by_an_outcome_are_asked_about(session, by):
+    frame, random = session(blocks=12, tests=0), np.random.default_rng(0)
+    frame = frame.assign(resp=random.choice(["A", "B"], len(frame)), RT=random.random(len(frame)))
+    frame["correct"] = frame["resp"] == frame["cat"]
+    frame["total_correct"] = frame.groupby("p")["correct"].cumsum()
+    columns = list(dict.fromkeys(["p", "x", "y", "cat", "resp", "total_correct", *by]))
+    assert doubt(frame[columns]) is None
+    assert f"sorted by {by[-1]!r}" in doubt(frame.sort_values(["p", *by], kind="stable")[columns])
+
+
+def test_one_person_who_changes_key_once_has_not_sorted_the_file(session):
+    frame = session(blocks=12, tests=0)[CORE]
+    frame.loc[frame["p"] == 1, "resp"] = np.repeat(["A", "B"], 48)
+    assert doubt(frame) is None
+
+
+@pytest.mark.parametrize("clock", ["time_elapsed", "created_at"])
+@pytest.mark.parametrize("disorder", ["shuffled", "reversed"])
+def test_rows_that_go_against_a_clock_are_asked_about(session, clock, disorder):
+    frame = session(tests=0)[CORE]
+    seconds = 2.5 * frame.pop("when")
+    dates = pd.Timestamp("2024-03-01 10:00") + pd.to_timedelta(seconds.round(), "s")
+    frame[clock] = seconds if clock == "time_elapsed" else dates.astype(str)
+    assert doubt(frame) is None
+    mixed = DISORDERS[disorder](frame)
+    assert f"--trial-order {clock} to follow it" in doubt(mixed)
+    assert read(mixed, trial_order=clock).turn.tolist() == (seconds / 2.5)[mixed.index].tolist()
+
+
+def test_rows_sorted_by_a_counter_that_starts_again_are_asked_about(session):
+    frame = session(tests=0, people=1)
+    by_trial = frame[CORE].assign(trial=frame["within"]).sort_values("trial", kind="stable")
+    assert "the order of its runs is not clear" in doubt(by_trial.drop(columns="when"))
+    assert doubt(frame[CORE].assign(trial=frame["block"])) is None
+    assert "--trial-order when" in doubt(DISORDERS["shuffled"](frame[CORE]))

@@ -57,7 +57,8 @@ def test_a_code_for_no_answer_does_not_pass_for_an_estimate(refusal, code):
     frame = trials([12, code, 30, code], [10, 20, 30, 40])
     assert f"If so, give --missing={code}" in refusal(frame, **ROLES)
     assert cuefit.read(frame, missing=code, **ROLES).fitted.sum() == 2
-    assert cuefit.read(frame, missing="NA", **ROLES).fitted.sum() == 4
+    assert f"--missing=NA,{code}" in refusal(frame, missing="NA", **ROLES)
+    assert cuefit.read(frame, real="all", **ROLES).fitted.sum() == 4
 
 
 @pytest.mark.parametrize("resp", [[-1, -1, -2, 5], [-1, -1, 0, 0], [99, 80, 40, 60]])

@@ -234,3 +234,79 @@ def test_where_does_not_silently_empty_memory(session):
         assert not read(shuffled, **options).questions
     other_task, late = reversed_late(frame)
     assert not read(other_task.assign(game=late), where="game=True").questions
+
+
+@pytest.mark.parametrize("where", ["correct=1", "key_resp.rt=0.3..", "keep=yes", "block!=3"])
+def test_where_does_not_silently_thin_out_memory(session, where):
+    frame, random = session(blocks=6, tests=0), np.random.default_rng(0)
+    first = frame["when"] == 0
+    columns = {
+        "correct": ((frame["resp"] == frame["cat"]) | first) * 1,
+        "key_resp.rt": random.random(len(frame)) + first,
+        "keep": np.where(first | (random.random(len(frame)) > 0.1), "yes", "no"),
+    }
+    frame = frame[[*CORE, "block"]].assign(**columns)
+    assert "--fit-on in place of --where" in read(frame, where=where).questions["where"]
+    assert read(frame, fit_on=where).trains.all()
+    assert not read(frame, where=where, train="all").questions
+
+
+def test_where_may_remove_another_task(session):
+    frame = session(blocks=8, tests=0)
+    between = frame[CORE].assign(task=np.where(frame["block"] % 2, "judge", "recall"))
+    assert not read(between, where="task=judge").questions
+    # Each condition trains other stimuli, and leaves the feedback of the rest blank.
+    frame = session(blocks=0, tests=12)
+    late = frame["block"] > 6
+    trained = np.where(late, frame["x"] != 0, frame["x"] < 2)
+    cat = pd.Series(np.where(frame["y"] > 1, "A", "B")).where(late, frame["cat"])
+    conditions = frame[CORE].assign(cat=cat.where(trained), condition=np.where(late, "b", "a"))
+    assert not read(conditions, where="condition=b").questions
+
+
+@pytest.mark.parametrize(
+    ("name", "shown", "hidden"),
+    [
+        ("showFB", 1, 0),
+        ("no_feedback", 0, 1),
+        ("is_probe", False, True),
+        ("test", "no", "yes"),
+        ("Rückmeldung", "ja", "nein"),
+    ],
+)
+def test_a_flag_on_scattered_trials_without_feedback(session, name, shown, hidden):
+    frame = session(blocks=8, tests=0)
+    probes = (np.random.default_rng(0).random(len(frame)) < 0.25) | (frame["when"] == 0)
+    frame = frame[CORE].assign(**{name: np.where(probes, hidden, shown)})
+    assert read(frame, **offered(read(frame).questions["train"])).trains.tolist() == list(~probes)
+
+
+@pytest.mark.parametrize(("name", "early", "late"), [("fb_time", 500, 0), ("TrialPhase", 1, 2)])
+def test_a_name_like_a_clocks_or_a_counters_hides_no_phase(session, name, early, late):
+    frame = session(blocks=6, tests=0)
+    frame = frame[CORE].assign(**{name: np.where(frame["block"] > 4, late, early)})
+    assert f"--train {name}={early}," in read(frame).questions["train"]
+
+
+def test_the_first_of_three_phases_is_not_offered_as_the_training(session):
+    frame = session(blocks=6, tests=0)
+    frame = frame[CORE].assign(osa=np.array(["alku", "oppi", "loppu"])[(frame["block"] - 1) // 2])
+    assert "osa=VALUE,VALUE (choose from alku, loppu, oppi)" in read(frame).questions["train"]
+
+
+def test_two_blocks_of_new_stimuli_and_a_programs_bookkeeping_are_plain():
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.random((400, 2)), columns=["x", "y"])
+    frame = frame.assign(p=frame.index // 100, cat=np.where(frame["x"] > 0.5, "A", "B"))
+    half = 1 + frame.index % 100 // 50
+    columns = dict.fromkeys(("block", "BlockList.Sample", "miniblock"), half)
+    columns |= {"frameRate": random.normal(60, 0.1, 8)[frame.index // 50], "date": 20240300 + half}
+    assert read(frame.assign(resp=random.choice(["A", "B"], 400), **columns)).questions == {}
+
+
+def test_a_problem_that_spans_blocks_is_not_cut_at_each():
+    frame = pd.DataFrame(np.random.default_rng(0).random((600, 2)), columns=["x", "y"])
+    frame = frame.assign(p=frame.index // 200, block=frame.index % 100 // 50)
+    frame["day"] = frame.index % 200 // 100
+    cat = np.where(frame["x"].where(frame["day"] == 0, 1 - frame["x"]) > 0.5, "A", "B")
+    assert "--memory-by day" in read(frame.assign(cat=cat, resp=cat)).questions["memory_by"]

@@ -215,6 +215,33 @@ def test_an_own_model_cannot_read_later_strengths(learners, in_prepare):
     assert found[0] == pytest.approx(found[1])
 
 
+@pytest.mark.parametrize("task", ["estimation", "classification"])
+def test_an_own_model_cannot_read_later_feedback_directly(learners, task):
+    def predict(p, x):
+        weight = jnp.exp(-abs(x.probes[:, None] - x.exemplars).sum(-1))
+        if task == "estimation":
+            return weight @ x.criterion / weight.sum(-1)
+        return jax.nn.log_softmax(weight @ x.category)
+
+    trials = learners.query("p == 0")
+    if task == "classification":
+        trials = trials.assign(f=trials["f"] // 8 % 2, r=trials["r"] // 8 % 2)
+    model = cuefit.Model("peeks", predict, task=task)
+    with pytest.raises(cuefit.InputError, match="had not yet seen"):
+        cuefit.make_plan(trials, model, **LEARNERS)
+    after_training = {"train": "block=1..3", "fit_on": "block=4"}
+    assert cuefit.make_plan(trials, model, **after_training, **LEARNERS).candidates
+
+
+def test_where_cannot_cut_the_training_before_a_test_unasked(learners):
+    options = {"train": ["block=..3"], "fit_on": "block=4", "where": "block!=1", **LEARNERS}
+    with pytest.raises(cuefit.InputError, match="add --train 'block!=1' to forget"):
+        cuefit.make_plan(learners, "exemplar", **options)
+    options["train"].append("block!=1")
+    study = cuefit.make_plan(learners, "exemplar", **options).study
+    assert study.trains.sum() == learners["block"].isin([2, 3]).sum()
+
+
 def test_an_own_learner_must_follow_a_varying_parameter(cases):
     def step(p, belief, shown):
         return belief + p["rate"] * (shown - belief), jnp.log(belief)

@@ -144,8 +144,9 @@ def _arranged(trials: InputTable, participant: str, looked_up: bool, reading: Re
         teaches &= ~held_out
     kept = record.take(meeting(reading.where, "--where")[record.rows])
     if reading.summarised or (layouts.weights(trials, reading) != 1).any():
-        return History(record, answered, Order(kept.rows, stated=True), single_trials=False)
-    return History(record, answered, arrange(kept, teaches), single_trials=True)
+        unordered = Order(kept.rows, stated=True)
+        return History(record, answered, teaches, unordered, single_trials=False)
+    return History(record, answered, teaches, arrange(kept, teaches), single_trials=True)
 
 
 def _in_blocks(trials: InputTable, history: History, size: int) -> InputTable:

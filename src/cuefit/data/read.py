@@ -150,7 +150,9 @@ def _choose(inputs: Gathered, ledger: Ledger) -> _Rows:
 
     picked = select(trials, reading.fit_on, "--fit-on")
     held_out = select(trials, reading.test_on, "--test-on") & bool(reading.test_on)
-    may_train = select(trials, reading.train_selectors, "--train") & ~held_out
+    # --train may repeat a selector of --where, whose value no longer occurs in these rows.
+    training = [each for each in reading.train_selectors if each not in reading.where]
+    may_train = select(trials, training, "--train") & ~held_out
     may_train &= inputs.exemplars is None
     if reading.train and not may_train.any():
         raise InputError("--test-on takes every row of --train, and its rows never fill memory.")

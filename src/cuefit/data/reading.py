@@ -150,7 +150,7 @@ class Reading(Options):
     @property
     def all_real(self) -> bool:
         """Whether the user has said that no value is an undeclared code for no answer."""
-        return "all" in self.real or [code.upper() for code in self.missing] == ["NA"]
+        return "all" in self.real
 
     @property
     def train_selectors(self) -> tuple[str, ...]:

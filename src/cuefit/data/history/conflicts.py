@@ -84,7 +84,8 @@ def _same_stimulus(
 def _like_stimuli(taught: Record, study: Study, divisions: Divisions) -> Conflict | None:
     """Where no stimulus is repeated, its nearest neighbour stands in for a repeat."""
     people = taught.some_people(_PEOPLE_EXAMINED)
-    for name, codes in divisions.items():
+    # A problem that spans several blocks must not be cut at each of them.
+    for name, codes in sorted(divisions.items(), key=lambda each: taught.switches(each[1]).sum()):
         found = []
         for own in people:
             stretches = np.split(own, np.flatnonzero(differs(codes[own]))[1:])

@@ -85,11 +85,13 @@ def _candidate(record: Record, name: str) -> tuple[tuple[float, int], str, Float
 
 
 def unnamed(record: Record) -> str | None:
-    """A column that numbers each person's rows without gaps, in another order than theirs."""
+    """A clock, or a column that numbers each person's rows, that has another order than theirs."""
     rows = np.bincount(record.person)[record.person]
     if rows.max() < _LEAST_TO_TELL:
         return None
     for name in record.spare_columns:
+        if names.is_a(names.STAMP, name) and _keeps_going_back(record, name):
+            return name
         if not values.is_numeric(record.table[name]) or names.is_a(names.ITEM, name):
             continue
         number = record.numbers(name)
@@ -98,9 +100,18 @@ def unnamed(record: Record) -> str | None:
             continue
         # A shuffled list of items has one stimulus to a number, whoever sees it.
         items_vary = len(values.combinations([number, record.item])[1]) > rows.max()
-        if items_vary and (record.steps(number) < 0).any():
+        if (items_vary or record.people == 1) and (record.steps(number) < 0).any():
             return name
     return None
+
+
+def _keeps_going_back(record: Record, clock: str) -> bool:
+    """A clock may start again with a session, but not every few trials."""
+    time = record.numbers(clock)
+    if np.isnan(time).all():
+        codes = values.levels(record.table[clock].iloc[record.rows])[0]
+        time = np.where(codes < 0, np.nan, codes)
+    return bool((record.steps(time) < 0).sum() > len(record) / 8)
 
 
 def _steady(record: Record, number: Floats, loop: np.ndarray) -> bool:

@@ -105,8 +105,10 @@ def _by_counter(record: Record, counter: Counter, parts: list[Division]) -> Orde
         f"again, and the order of its runs is not clear. {NAME_IT}"
     )
     if needed is None:
-        rising = (record.steps(counter.number) < 0).sum() == 0
-        return _by_parts(record, parts) if counter.steady or rising else Order(record.rows, unclear)
+        # Such a column may count rounds of the stimuli, unless the rows were sorted by it.
+        rising = not (record.steps(counter.number) < 0).any()
+        rounds = rising and _each_once(record, counter.number)
+        return _by_parts(record, parts) if counter.steady or rounds else Order(record.rows, unclear)
     ranks = [part.rank for part in needed]
     positions = record.sorting(*ranks, counter.number)
     phases = [part.rank for part in needed if part.kind in ("phase", "feedback")]
@@ -127,6 +129,11 @@ def _by_counter(record: Record, counter: Counter, parts: list[Division]) -> Orde
     if any(part.kind == "file" for part in needed):
         doubt = doubt or _guessed_files(record)
     return Order(record.rows[positions], doubt)
+
+
+def _each_once(record: Record, number: np.ndarray) -> bool:
+    """Whether the stimuli recur, but never under one number."""
+    return record.distinct(record.item) < len(record) == record.distinct(number, record.item)
 
 
 def _by_parts(record: Record, parts: list[Division]) -> Order:

@@ -18,7 +18,8 @@ _MOST_PHASES = 6
 _PEOPLE_EXAMINED = 40
 _SURPRISE = 6.5
 """Random sampling with replacement reaches this in about 1 of 1,000 simulated people."""
-_DATE = re.compile(r"\d+[-/.]\w+[-/.]\d+.*|\d+:\d\d.*")
+_DATE = re.compile(r"\d+[-/.]\w+[-/.]\d+.*|\d+:\d\d.*|20\d{6}.*")
+_NO_YES = [("0", "1"), ("false", "true"), ("no", "yes"), ("n", "y"), ("off", "on"), ("nein", "ja")]
 
 
 @dataclass(frozen=True)
@@ -127,11 +128,13 @@ def _counts(
 ) -> bool:
     """Whether a column plainly counts trials, blocks or days."""
     codes, levels = column
-    if names.is_a(names.COUNTER, name) or all(map(_DATE.fullmatch, levels)):
+    if all(map(_DATE.fullmatch, levels)):
         return True
-    if names.is_a(names.CLOCK, name) and all(map(values.is_number, levels)):
+    if names.is_a(names.COUNTER, name) and not (
+        names.is_a(names.STAGE, name) and _phased(taught, codes)
+    ):
         return True
-    if not levels or not numbered(levels):
+    if not numbered(levels):
         return False
     back = taught.steps(codes) < 0
     if names.counts_parts(name) or names.counts_parts(levels[0]):
@@ -160,21 +163,36 @@ def _in_column(
     if not switches.any():
         return None
     at = switches.argmax()
-    each = taught.distinct(codes) / taught.people
-    if each > _MOST_PHASES and all(map(values.is_number, levels)):
-        return None
+    if all(map(values.is_number, levels)):
+        fractions = len(levels) > 3 and not all(level.lstrip("-").isdigit() for level in levels)
+        if fractions or taught.distinct(codes) > _MOST_PHASES * taught.people:
+            return None
     before, after = levels[codes[at - 1]], levels[codes[at]]
-    first = next(filter(names.TRAINING.search, levels), before)
-    flag = len(levels) == 2 and names.is_a(names.FLAG, name)
-    if flag and {level.casefold() for level in levels} in ({"0", "1"}, {"false", "true"}):
-        first = levels[0] if names.TESTING.search(names.words(name)) else levels[1]
-    place, option = f"{taught.place(at)}: column {name!r}", _option(name, [first])
-    if flag or (ordered and _phased(taught, codes)):
+    flagged = _flag_for_training(name, levels)
+    # Of three phases or more, the first may be practice or a pretest, or one of several trainings.
+    likely = flagged or list(filter(names.TRAINING.search, levels))
+    option = _option(name, likely or [before])
+    if not likely and len(levels) > 2:
+        option = f"{_option(name, ['VALUE', 'VALUE'])} (choose from {values.listed(levels, 12)})"
+    place = f"{taught.place(at)}: column {name!r}"
+    if flagged or (ordered and _phased(taught, codes)):
         return Hint(f"{place} switches from {before!r} to {after!r}, as at a new phase", option)
     if len(levels) <= 3 and (level := _with_own_stimuli(taught, codes)) is not None:
         cause = f"{place} has some stimuli under {levels[level]!r} alone, as a test has"
         return Hint(cause, _option(name, [levels[level]], "!="))
     return None
+
+
+def _flag_for_training(name: str, levels: tuple[str, ...]) -> list[str]:
+    """The value for trials with feedback, if the column says yes or no to a test or to feedback."""
+    spelt = {level.casefold(): level for level in levels}
+    pair = next((each for each in _NO_YES if set(each) == spelt.keys()), None)
+    if not pair or not names.is_a(names.FLAG, name):
+        return []
+    words = names.words(name)
+    denied = not {"no", "without"}.isdisjoint(words.split())
+    no, yes = spelt[pair[0]], spelt[pair[1]]
+    return [yes if bool(names.TESTING.search(words)) == denied else no]
 
 
 def _phased(taught: Record, codes: np.ndarray) -> bool:

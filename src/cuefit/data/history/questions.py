@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from shlex import quote
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from cuefit.data.history.order import Order
 from cuefit.data.history.phases import Hint
 from cuefit.data.history.record import Record
 from cuefit.data.reading import Reading
-from cuefit.data.selectors import column_of
+from cuefit.data.selectors import column_of, select
 from cuefit.data.study import Study
 from cuefit.data.table import InputTable
 from cuefit.data.values import Codes, Mask
@@ -29,6 +30,8 @@ class History:
     """The rows that have a stimulus, in the order of the files."""
     answered: Mask
     """The rows of the input that hold feedback."""
+    teaches: Mask
+    """Those of them that --train and --test-on allow into memory."""
     order: Order
     single_trials: bool
     """False for counts and summaries, which have no order."""
@@ -97,8 +100,9 @@ def ask(study: Study, trials: InputTable, history: History, source_rows: Codes) 
         found["memory_by"] = conflicts.question(taught, study, outcome)
     if not reading.train:
         found["train"] = _phases(study, history, memories, taught, outcome)
-        if reading.where and history.single_trials:
-            found["where"] = _earlier_trials_removed(history, reading, source_rows)
+    train_all = reading.train and not reading.train_selectors
+    if history.single_trials and not train_all and set(reading.where) - set(reading.train):
+        found["where"] = _lessons_removed(history, reading, source_rows)
     doubt = history.order.doubt
     if not doubt and not history.order.stated:
         scored = study.fitted | study.tested
@@ -139,7 +143,8 @@ def _training_removed(history: History) -> Hint | None:
     if before.sum() <= kept.sum() / 10:
         return None
     item = record.cells(record.item)
-    some_old = np.isin(item[kept], item[before]).any()
+    # Stimuli that never hold an answer are the test, so those that do were trained.
+    some_old = np.isin(item[kept], item[before]).any() and not _has_blank_stimuli(history)
     for name in map(column_of, record.reading.where):
         if name not in record.table or not (column := record.levels(name)):
             continue
@@ -156,35 +161,61 @@ def _training_removed(history: History) -> Hint | None:
     return None
 
 
-def _earlier_trials_removed(history: History, reading: Reading, source_rows: Codes) -> str | None:
-    """The message if --where drops earlier trials from which the same thing was learnt."""
-    record = history.record.take(history.answered[history.record.rows])
+def _has_blank_stimuli(history: History) -> bool:
+    """Whether repeated stimuli without any feedback make up a good part of the rows kept."""
+    record = history.record.take(history.turn[history.record.rows] >= 0)
+    item = record.cells(record.item)
+    blank = (np.bincount(item, history.answered[record.rows]) == 0) & (np.bincount(item) > 1)
+    return bool(blank[item].mean() > 0.1)
+
+
+def _lessons_removed(history: History, reading: Reading, source_rows: Codes) -> str | None:
+    """The message if --where drops trials from which the same thing was learnt for later ones."""
+    everything = history.record
+    levels = [
+        everything.levels(name) for name in reading.memory_columns if name in everything.table
+    ]
+    memory = everything.cells(*(each[0] for each in levels if each))
+    matters = np.isin(everything.rows, source_rows) | history.teaches[everything.rows]
+    record = replace(everything, person=memory).take(matters)
+    record = record.take(record.sorting())
     kept = np.isin(record.rows, source_rows)
-    levels = [record.levels(name) for name in reading.memory_columns if name in record.table]
-    memory = record.cells(*(each[0] for each in levels if each))
 
     def before(time: np.ndarray) -> Mask:
-        first = pd.Series(np.where(kept, time, np.nan)).groupby(memory).transform("min")
-        return np.asarray(~kept & (time < first.to_numpy()))
+        last = pd.Series(np.where(kept, time, np.nan)).groupby(record.person).transform("max")
+        return np.asarray(~kept & (time < last.to_numpy()))
 
     # The rows that only --block-size's blocks remove have their turn.
     turn = history.turn[record.rows]
-    earlier = before(np.where(turn < 0, np.nan, turn))
-    columns = {name for name in map(column_of, reading.where) if name in record.table}
-    counting = {n for n in columns if names.counts_parts(n) or names.is_a(names.COUNTER, n)}
-    times = [number for number in map(record.numbers, counting) if not np.isnan(number).all()]
-    for number in times:
-        earlier |= before(number)
-    above = before(np.arange(len(record)))
-    if len(times) < len(columns) and above.any() and not earlier.any():
-        feedback = values.levels(record.table[reading.feedback or ""])[0][record.rows]
-        lesson = record.cells(record.item, feedback)
-        if np.isin(lesson[above], lesson[kept]).mean() > _SAME_LESSONS:
-            earlier = above
+    earlier, above = before(np.where(turn < 0, np.nan, turn)), before(np.arange(len(record)))
+    feedback = values.levels(record.table[reading.feedback or ""])[0][record.rows]
+    for selector in set(reading.where) - set(reading.train):
+        if (name := column_of(selector)) not in record.table:
+            continue
+        removed, number = ~select(record.table, [selector])[record.rows], record.numbers(name)
+        counts = names.counts_parts(name) or names.is_a(names.COUNTER, name)
+        if counts and not np.isnan(number).all():
+            earlier |= removed & before(number)
+            continue
+        # Stretches in between may be another task on the same stimuli. Scattered rows are not.
+        opening = ~pd.Series(kept).groupby(record.person).cummax().to_numpy()
+        removed &= above & (opening | (not record.in_stretches(removed)))
+        if removed.any() and _one_task(record, name, feedback, removed, kept):
+            earlier |= removed
     if not earlier.any():
         return None
+    forget = " ".join(f"--train {quote(each)}" for each in reading.where if reading.train)
     return (
-        f"{record.place(earlier.argmax())}: --where {' and '.join(reading.where)} removes earlier "
-        "trials with feedback, so memory would begin empty at the first trial that is kept. Use "
-        "--fit-on in place of --where to keep them in memory, or give --train all to forget them."
+        f"{record.place(earlier.argmax())}: --where {' and '.join(reading.where)} removes trials "
+        "with feedback, which later trials would then not remember. If it was shown, use "
+        f"--fit-on in place of --where. Or add {forget or '--train all'} to forget them."
     )
+
+
+def _one_task(record: Record, column: str, feedback: Codes, removed: Mask, kept: Mask) -> bool:
+    """Whether a column drops trials of the task that is kept, and does not name another task."""
+    outcomes = map(values.fold, (record.reading.rt, record.reading.response))
+    if names.is_a(names.OUTCOME, column) or column in outcomes:
+        return True
+    lesson = record.cells(record.item, feedback)
+    return bool(np.isin(lesson[removed], lesson[kept]).mean() > _SAME_LESSONS)

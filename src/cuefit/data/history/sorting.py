@@ -1,6 +1,8 @@
 """Notice rows that were sorted after the session, and so no longer tell its order."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from math import lgamma
 
 import numpy as np
 
@@ -11,6 +13,8 @@ from cuefit.data.values import Codes
 
 _STANDARD_ERRORS = 5
 """So that chance raises no alarm in thousands of people with a dozen columns each."""
+_CERTAINTY = 14
+"""As -log p: shuffled rows come out in perfect order less than once in a million files."""
 
 
 def sorted_by(record: Record) -> str | None:
@@ -18,6 +22,9 @@ def sorted_by(record: Record) -> str | None:
     for name, key in _keys(record):
         if (at := _sorted_at(record, key)) is not None:
             return f"From {record.place(at)} on, the rows are sorted by {name}"
+    for name in _outcomes(record):
+        if _in_perfect_order(record, name):
+            return f"From {record.place(0)} on, the rows are sorted by {name!r}"
     for name in filter(names.counts_parts, record.spare_columns):
         if levels := record.levels(name):
             back = record.steps(levels[0]) < 0
@@ -25,6 +32,35 @@ def sorted_by(record: Record) -> str | None:
             if back.sum() > max(len(record) / 8, 2):
                 return f"{record.place(back.argmax())}: column {name!r} keeps going back"
     return None
+
+
+def _outcomes(record: Record) -> list[str]:
+    spare = [name for name in record.spare_columns if names.is_a(names.OUTCOME, name)]
+    return [name for name in (record.reading.response, *spare) if name and name in record.table]
+
+
+def _in_perfect_order(record: Record, name: str) -> bool:
+    """People repeat themselves, and err early, so only an order without exception is a sign."""
+    if values.is_numeric(record.table[name]):
+        key = record.numbers(name)
+    else:
+        codes = values.levels(record.table[name])[0][record.rows]
+        key = np.where(codes < 0, np.nan, codes)
+    parts = [record.levels(each) for each in record.spare_columns if names.counts_parts(each)]
+    starts = ~record.follows
+    for codes in (record.file, *(each[0] for each in parts if each)):
+        starts |= record.switches(codes)
+    runs = replace(record, person=starts.cumsum()).take(~np.isnan(key))
+    key = key[~np.isnan(key)]
+    step = runs.steps(key)
+    if not len(runs) or ((step > 0).any() and (step < 0).any()):
+        return False
+    orders = _log_factorials(runs.person) - _log_factorials(runs.cells(key))
+    return orders > _CERTAINTY
+
+
+def _log_factorials(codes: Codes) -> float:
+    return sum(lgamma(size + 1) for size in np.bincount(codes))
 
 
 def _keys(record: Record) -> Iterator[tuple[str, np.ndarray]]:

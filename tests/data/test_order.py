@@ -182,7 +182,16 @@ def split(frame, folder, names, columns=CORE):
 
 
 @pytest.mark.parametrize(
-    "names", [("training", "test"), ("Jan", "Feb"), ("30-01-2024", "02-02-2024")]
+    "names",
+    [
+        ("training", "test"),
+        ("Jan", "Feb"),
+        ("30-01-2024", "02-02-2024"),
+        ("30.01.24", "02.02.24"),
+        ("12-30-23", "01-02-24"),
+        ("300124", "020224"),
+        ("83741", "10293"),
+    ],
 )
 def test_files_that_only_the_alphabet_orders_are_asked_about(session, tmp_path, names):
     files = split(session(), tmp_path, names)
@@ -201,6 +210,8 @@ def test_files_that_only_the_alphabet_orders_are_asked_about(session, tmp_path, 
     [
         (("day2", "day10"), None),
         (("2024-01-30", "2024-02-02"), None),
+        (("20240130", "20240202"), None),
+        (("day1_run2", "day2_run1"), None),
         (("Jan", "Feb"), "trial"),
         (("Jan", "Feb"), "block"),
         (("Jan", "Feb"), "session"),

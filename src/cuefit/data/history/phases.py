@@ -9,7 +9,7 @@ import pandas as pd
 
 from cuefit.data import values
 from cuefit.data.history import names
-from cuefit.data.history.record import Record, file_column, numbered
+from cuefit.data.history.record import Record, alike, file_column, numbered
 from cuefit.data.table import InputTable
 from cuefit.data.values import Codes, Mask
 
@@ -256,7 +256,7 @@ def _in_files(taught: Record, counting: list[Codes]) -> Hint | None:
             unexplained &= ~(taught.steps(codes) > 0)
     for at in np.flatnonzero(unexplained | taught.switches(tests[taught.file])):
         pair = [taught.table.files[each] for each in taught.file[at - 1 : at + 1]]
-        if not numbered(pair):
+        if not alike(pair):
             option, parts = file_column(taught.files_of(at), taught.reading)
             first = next(filter(names.TRAINING.search, parts), parts[0])
             cause = f"{pair[0]} and {pair[1]} may be two phases of one participant"

@@ -18,7 +18,8 @@ from cuefit.data.values import Codes, Floats, Mask
 
 _MOST_LEVELS = 1000
 """A column with more values than this measures something, and does not name parts of a study."""
-_DAY_FIRST = re.compile(r"(?<!\d)\d\d?[-_.]\d\d?[-_.](19|20)\d\d(?!\d)")
+_YEAR_FIRST = re.compile(r"(19|20)\d\d([01]\d[0-3]\d+)?|1\d{9,12}")
+"""A year, a date that begins with one, or the seconds or milliseconds since 1970."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,10 +141,26 @@ def differs(codes: np.ndarray) -> Mask:
     return found
 
 
+def alike(names: list[str] | tuple[str, ...]) -> bool:
+    """Whether names differ only in their numbers."""
+    return len({re.sub(r"\d+", "0", name).casefold() for name in names}) == 1
+
+
 def numbered(names: list[str] | tuple[str, ...]) -> bool:
     """Whether names differ only in numbers that put them in order, as day2 and day10 do."""
-    alike = len({re.sub(r"\d+", "0", name).casefold() for name in names}) == 1
-    return alike and not any(map(_DAY_FIRST.search, names))
+    if not alike(names):
+        return False
+    fields = list(zip(*(re.findall(r"\d+", name) for name in names), strict=True))
+    varying = [i for i, field in enumerate(fields) if len(set(field)) > 1]
+    if not varying or any(all(map(_YEAR_FIRST.fullmatch, f)) for f in fields[: varying[0] + 1]):
+        return True
+    # Two numbers with no word between them may be a day and a month, in either order.
+    between = re.split(r"\d+", names[0])[varying[0] + 1 : varying[1] + 1] if varying[1:] else None
+    if between and not any(map(str.isalpha, "".join(between))):
+        return False
+    # A count is small or has few gaps, unlike a random code or a date such as 300124.
+    counts = [float(each) for each in fields[varying[0]]]
+    return max(counts) < 100 or max(counts) - min(counts) < 10 * len(counts)
 
 
 def file_column(files: list[str], reading: Reading) -> tuple[str, list[str]]:

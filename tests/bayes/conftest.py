@@ -32,8 +32,9 @@ def hierarchy_of():
         estimation = cuefit.find_model(model).task == "estimation"
         for column in ("truth", "answer"):
             trials[column] = rng.normal(size=48) if estimation else rng.choice(["A", "B"], 48)
-        reading = {"features": "x,y,z", "response": "answer", "feedback": "truth"}
-        reading |= {"train": "all", "trial_order": "rows", "memory_by": "none"} | options
+        reading = {"features": "x,y,z", "response": "answer", "feedback": "truth"} | options
+        if reading["feedback"]:
+            reading |= {"train": "all", "trial_order": "rows", "memory_by": "none"}
         plan = cuefit.make_plan(trials, model, participant="who", **reading)
         sampling = cuefit.bayes.Sampling(prior=prior, prior_spread=prior_spread)
         candidate = plan.candidates[0]

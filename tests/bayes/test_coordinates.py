@@ -81,8 +81,8 @@ def test_a_population_is_of_each_value_and_not_of_a_product(hierarchy_of, model,
 
 def test_a_blends_rule_is_expected_to_vary_as_the_responses_do(hierarchy_of):
     hierarchy = hierarchy_of("rulex-j")
-    cues = np.concatenate([u.design.inputs.probes[u.design.probe] for u in hierarchy.units])
-    answers = np.concatenate([u.design.answers.response for u in hierarchy.units])
+    cues = np.concatenate([u.problem.inputs.probes[u.problem.probe] for u in hierarchy.units])
+    answers = np.concatenate([u.problem.answers.response for u in hierarchy.units])
     estimates = drawn(hierarchy).filter(like="b_").to_numpy() @ cues.T
     assert np.sqrt(estimates.var(1).mean()) == pytest.approx(answers.std(), rel=0.2)
 

@@ -98,7 +98,7 @@ def fastest(data: Data, by: Names = (), *, share: float = 0.05, where: Names = (
     # Without the rounding, 7% of 100 trials would be 7.000000000000001, and so 8.
     few = np.ceil((share * n).round(9)).clip(1).astype(int)
     rank = pd.Series(rt[cells.rows]).groupby(cells.cell).rank(method="first").to_numpy()
-    total = np.bincount(cells.cell, rt[cells.rows] * (rank <= few[cells.cell]))
+    total = np.bincount(cells.cell, np.where(rank <= few[cells.cell], rt[cells.rows], 0))
     return beside(
         cells.keys, {"mean_rt": cells.mean(rt), "fastest_rt": total / few, "n": n, "n_fastest": few}
     )

@@ -32,9 +32,9 @@ def _trials() -> pd.DataFrame:
     parts = []
     for seed, (model, fix) in enumerate(GENERATORS.items()):
         # The paper's walks store each colour at its overall frequency. A bound has no memory.
-        memory = {"memory": "all"} if model in ("exemplar-rw", "prototype-rw") else {}
+        memory: Any = "all" if model in ("exemplar-rw", "prototype-rw") else None
         trials = cuefit.simulate(
-            session, model, participants=PEOPLE, fix=fix, seed=seed, **memory, **TASK
+            session, model, participants=PEOPLE, fix=fix, seed=seed, memory=memory, **TASK
         ).trials
         parts.append(
             trials.assign(participant=f"{model} " + trials["participant"], generated_by=model)

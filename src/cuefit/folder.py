@@ -21,6 +21,8 @@ Location = str | PathLike[str]
 MANIFEST = ".cuefit.json"
 WORKING = ".cuefit-"
 """Begins the name of whatever a run that has not finished keeps in the folder."""
+PLACE = "place "
+"""Begins a mark that stands for a file's path, which holds only for one folder of results."""
 LOCK_SECONDS = 30
 """How long to wait for another run to move its files in, which takes it well under a second."""
 
@@ -230,6 +232,11 @@ def _replace(reservation: _Reservation, scratch: Path, written: dict[str, str]) 
         if (out / name).exists() and name not in found.files:
             raise InputError(f"{out / name} was not written by cuefit, so it is not replaced.")
     untouched, present = _check(reservation) if found.command else (), _present(reservation)
+    shared = {*found.study, *found.checksums.values()}.intersection(reservation.study)
+    new_contents = any(not mark.startswith(PLACE) for mark in reservation.study)
+    if shared and new_contents and all(mark.startswith(PLACE) for mark in shared):
+        # Only the data file's path is the same, so the earlier results cannot be made again.
+        untouched = ()
     needed = [name for name in present if name not in written and reservation.reads(name)]
     checksums = written | {n: found.checksums.get(n) or checksum(out / n) for n in needed}
     manifest = _Manifest(reservation.command, [*checksums], checksums, sorted(reservation.study))
@@ -245,8 +252,8 @@ def _replace(reservation: _Reservation, scratch: Path, written: dict[str, str]) 
     reservation.found = manifest
     if doubtful:
         warnings.warn(
-            f"Earlier results that may hold your edits, such as {doubtful[0]}, were moved to "
-            f"{earlier}. Delete that folder if you do not need them.",
+            f"Earlier results that may hold your edits or be of other data, such as "
+            f"{doubtful[0]}, were moved to {earlier}. Delete that folder if you do not need them.",
             stacklevel=2,
         )
 

@@ -36,8 +36,11 @@ def test_the_same_study_may_be_filtered_corrected_or_renamed(trials, command):
 
     assert fit("first.csv", "--where participant=p01") == 0
     assert fit("first.csv", "--where participant=p02 --seed 3") == 0
+    earlier = Path("results/fits.csv").read_bytes()
     shutil.copy("second.csv", "first.csv")
-    assert fit("first.csv") == 0
+    with pytest.warns(UserWarning, match="earlier-1"):
+        assert fit("first.csv") == 0
+    assert Path("results/earlier-1/fits.csv").read_bytes() == earlier
     assert fit("second.csv", "--where phase=test") == 0
 
 

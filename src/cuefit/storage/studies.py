@@ -15,11 +15,8 @@ from cuefit.data.study import Study
 from cuefit.fitting.fits import Fits
 from cuefit.fitting.plan import Plan
 from cuefit.fitting.simulate import Simulated
-from cuefit.folder import Location, checksum, reserved, study_in
+from cuefit.folder import PLACE, Location, checksum, reserved, study_in
 from cuefit.storage import frames
-
-_PLACE = "place "
-"""Begins a mark that stands for a file's path, which holds only for one folder of results."""
 
 
 @contextmanager
@@ -84,7 +81,7 @@ def _of_name(name: str, out: Path) -> set[str]:
     """Of a file or a folder; of the study whose results it names; or of a name that is neither."""
     path = Path(name)
     results = study_in(path.parent if path.name == "analysis.toml" else path)
-    if contents := {mark for mark in results if not mark.startswith(_PLACE)}:
+    if contents := {mark for mark in results if not mark.startswith(PLACE)}:
         return contents
     if not path.exists():
         return {name}
@@ -93,7 +90,7 @@ def _of_name(name: str, out: Path) -> set[str]:
 
 def _place(name: str, out: Path) -> str:
     """A file that has been corrected or has grown is still that of the same study."""
-    return _PLACE + relative(name, out.resolve())
+    return PLACE + relative(name, out.resolve())
 
 
 def _people(study: Study) -> Iterable[str]:

@@ -80,6 +80,7 @@ def doubtful(session):
         (plain.rename(columns={"id": "koehenkilö"}), "participant"),
         (plain.assign(n=3), "count"),
         (accuracy, "feedback"),
+        (accuracy[(plain["cat"] == "B") | (plain["x2"] == 0)], "feedback"),
         (judged.assign(outcome=45 - 9 * abs(judged["resp"] - criterion)), "feedback"),
         (judged.assign(x3=criterion), "features"),
         (numeric.rename(columns={"cat": "x3"}), "features"),

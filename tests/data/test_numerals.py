@@ -133,10 +133,11 @@ def test_a_parameter_varies_between_levels_that_are_one_number(write):
     np.testing.assert_allclose(slopes["value"], expected, rtol=1e-5)
 
 
-def test_the_tenth_list_keeps_its_name_without_the_first(write):
-    path = write("list,x,r\n1.9,1,10\n1.9,2,21\n1.10,1,12\n1.10,2,19\n")
+@pytest.mark.parametrize("other", ["1.9", "2.10"])
+def test_the_tenth_list_keeps_its_name_without_the_first(write, other):
+    path = write(f"list,x,r\n{other},1,10\n{other},2,21\n1.10,1,12\n1.10,2,19\n")
     study = cuefit.read(path, features="x", response="r", by="list")
-    assert set(study.groups["list"]) == {"1.9", "1.10"}
+    assert set(study.groups["list"]) == {other, "1.10"}
 
 
 @pytest.mark.parametrize("spread", [2, 90, 10**12])

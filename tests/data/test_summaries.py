@@ -109,9 +109,9 @@ def test_a_label_beside_a_trial_does_not_remove_it(write):
     path = write("x,r,note\n1,10,1\n2,21,2\n3,29,mean\n4,44,3\n5,50,3\n")
     assert cuefit.read(path, **XY).fitted.sum() == 5
     path = write("x,r,,\n1,10,Mean,26\n2,21,,\n3,29,,\n4,44,,\n")
-    assert cuefit.read(path, summary_rows="keep", **XY).fitted.sum() == 4
+    assert cuefit.read(path, **XY).fitted.sum() == 4
     with pytest.raises(cuefit.InputError, match="--summary-rows"):
-        cuefit.read(path, **XY)
+        cuefit.read(write("x,r,\n1,10,\n2,21,\n3,29,\n2,20,Mean\n"), **XY)
 
 
 def test_means_without_a_label_under_an_empty_line_are_asked_about(write, refusal):

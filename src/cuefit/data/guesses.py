@@ -280,6 +280,9 @@ def _is_followed(found: Guesses, column: str, response: str) -> bool:
     shown, said = codes[:, (codes >= 0).all(axis=0)]
     if min(len(set(shown)), len(set(said))) < 2:
         return False
+    # Taken as accuracy, a column of 0 and 1 may say that people did even better.
+    if labels == ("0", "1") and shown.mean() > (shown == said).mean():
+        return False
     chance = (np.bincount(shown, minlength=len(labels)) / len(shown))[said].mean()
     kappa = ((shown == said).mean() - chance) / (1 - chance)
     numbers = values.numbers(pd.Series(labels), found.table.decimal)[0]

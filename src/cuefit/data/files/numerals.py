@@ -68,6 +68,8 @@ def settled(table: InputTable, reading: Reading, convert: bool) -> InputTable:
     """Doubt points that may group thousands, and `convert` text that is only numbers."""
     frame = table.frame
     ids = {find(name, frame.columns) for name in (reading.participant, reading.stimulus) if name}
+    # Levels are called what the user wrote, so 1.10 stays even where there is no 1.1.
+    levels = {find(name, frame.columns) for name in reading.by}
     converted = {}
     for name in frame.columns:
         if name in ids or frame[name].dtype.kind != "O":
@@ -81,7 +83,7 @@ def settled(table: InputTable, reading: Reading, convert: bool) -> InputTable:
         texts = [values.clean(cell) for cell in cells]
         if not table.decimal and _thousands_likely(texts):
             table = replace(table, decimal=values.COMMAS_SEEN)
-        elif convert and _only_numbers(texts, table.decimal):
+        elif convert and name not in levels and _only_numbers(texts, table.decimal):
             numbers = pd.to_numeric(pd.Series(texts, dtype=object))
             converted[name] = numbers.reindex(codes).to_numpy()
     return replace(table, frame=table.frame.assign(**converted)) if converted else table

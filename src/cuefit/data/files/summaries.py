@@ -73,7 +73,8 @@ class _Rows:
         """The column, the label and its rows, for each label that is never on two rows running."""
         self.marked = np.zeros(len(table), dtype=bool)
         for name, (codes, cells) in self.texts.items():
-            for code in _labels_among(cells):
+            in_margin = re.fullmatch(r"column\d+", name) and self._after_response(name)
+            for code in () if in_margin else _labels_among(cells):
                 rows = np.flatnonzero(codes == code)
                 running = (np.diff(rows) == 1) & (np.diff(table.file[rows]) == 0)
                 if not running.any() and not self._answered(name, rows[0]):
@@ -101,15 +102,16 @@ class _Rows:
 
     def _is_summary(self, name: str, rows: Codes) -> bool:
         add_up = all(map(self._adds_up, rows[:_FEW]))
-        columns, response = list(self.table.frame.columns), self.reading.response
-        named = response and response in self.table
         # To the right of the response, "Mean" may be a note beside a trial.
-        if named and columns.index(name) > columns.index(self.table.name(response)):
-            return add_up and self._at_ends(rows) and self._follows_a_trial(rows[0])
+        if self._after_response(name):
+            return add_up and self._at_ends(rows)
         return add_up or self._among_numbers(name)
 
-    def _follows_a_trial(self, row: int) -> bool:
-        return bool((~self.marked[:row] & (self._person[:row] == self._person[row])).any())
+    def _after_response(self, name: str) -> bool:
+        columns, response = list(self.table.frame.columns), self.reading.response
+        if not response or response not in self.table:
+            return False
+        return columns.index(name) > columns.index(self.table.name(response))
 
     def _numbers(self, name: str) -> Floats:
         if name not in self.converted:

@@ -74,7 +74,7 @@ def test_a_participant_without_a_score_is_left_out_and_named(fits):
     table = fits.table.assign(bic=fits.table["bic"].mask(fits.table.index == 1))
     found = groups(replace(fits, table=table))
     assert found.frequencies["n"].tolist() == [15, 15]
-    assert "no score: p0" in repr(found)
+    assert "too poor: p0" in repr(found)
 
 
 @pytest.mark.parametrize(
@@ -99,7 +99,7 @@ def test_a_blank_condition_is_refused(trials):
 
 
 def test_command(fits, tmp_path, capsys):
-    cuefit.save(fits, tmp_path / "fit", report=False)
+    cuefit.save(fits, tmp_path / "fit", report=False, columns="Condition")
     out = tmp_path / "out"
     assert main(["groups", str(tmp_path / "fit"), "--between", "Condition", "--out", str(out)]) == 0
     for name, table in groups(fits, "Condition").tables().items():
@@ -118,3 +118,90 @@ def test_one_condition_is_no_evidence_of_equal_frequencies(trials):
     found = groups(fit(trials.assign(part=trials["phase"]), by="phase"), "part")
     assert found.differences[["p", "probability_different"]].isna().all(axis=None)
     assert "nothing was compared" in repr(found)
+
+
+@pytest.fixture(scope="module")
+def apart(trials):
+    """Each condition fitted by itself, with cues of its own."""
+    few, many = (own for _, own in trials.groupby("Condition"))
+    cues = {cue: cue.replace("cue", "symptom") for cue in CUES}
+    reading = READING | {"features": list(cues.values()), "response": "response"}
+    return {"few": fit(few), "many": cuefit.fit(many.rename(columns=cues), MODELS[::-1], **reading)}
+
+
+def joined(apart):
+    return pd.concat([each.table.assign(Condition=name) for name, each in apart.items()])
+
+
+def renumbered(fits):
+    people = fits.table["participant"].factorize()[0].astype(str)
+    return replace(fits, table=fits.table.assign(participant=people))
+
+
+def test_several_fits_and_a_table_equal_one_fit_of_everyone(fits, apart):
+    whole = groups(fits, "Condition")
+    for found in (
+        groups(apart),
+        groups(list(apart.values()), "condition"),
+        groups(joined(apart), "condition"),
+        groups(joined(apart)[["participant", "model", "bic", "Condition"]][::-1], "Condition"),
+        groups([apart["few"], apart["many"].table]),
+    ):
+        shares = found.frequencies.query("model == 'mapping'")["frequency"]
+        assert shares.tolist() == pytest.approx([0.8, 0.3])
+        for name in ("p", "log_bayes_factor"):
+            assert found.differences[name][0] == pytest.approx(whole.differences[name][0], abs=0.01)
+    assert groups(apart).frequencies["fit"].unique().tolist() == ["few", "many"]
+
+
+def test_a_name_in_two_conditions_must_be_settled(apart):
+    again = {name: renumbered(each) for name, each in apart.items()}
+    for given in ((again,), (joined(again), "Condition")):
+        with pytest.raises(cuefit.InputError, match="'0' is in both 'few' and 'many'"):
+            groups(*given)
+        same, different = (
+            groups(*given, participants=each).differences.iloc[0] for each in ("same", "different")
+        )
+        assert (same["design"], same["n"]) == ("within participants", 8)
+        assert (different["design"], different["n"]) == ("between participants", 16)
+
+
+def test_what_cannot_be_combined_is_refused(trials, fits, apart):
+    few, table = apart["few"], apart["many"].table
+    held_out = table.assign(test_log_likelihood=table["log_likelihood"])
+    for given, message in (
+        ([few, table.replace({"model": {"mean": "constant"}})], "'1' lack constant"),
+        ([few, held_out], "different criteria.*--criterion bic"),
+        ([few, fit(trials, by="phase")], "same --by"),
+        (pd.concat([table, table]), "another row for this participant"),
+        (table[["participant", "model", "rmsd"]], "no score"),
+        (table.drop(columns="model"), "no column 'model'"),
+        ([], "no fits"),
+        (3, "not 3"),
+    ):
+        with pytest.raises(cuefit.InputError, match=message):
+            groups(given)
+    assert groups([few, held_out], criterion="bic").criterion == "bic"
+    with pytest.raises(cuefit.InputError, match="count twice"):
+        groups([fits, few], "Condition", participants="same")
+
+
+def test_command_with_folders_and_with_a_table(apart, command):
+    for name, each in apart.items():
+        cuefit.save(each, name, report=False)
+    table = joined(apart).replace({"participant": {"p0": "007", "p1": "7"}})
+    table.to_csv("scores.csv", index=False, sep=";", decimal=",")
+    for i, given in enumerate(("few many", "scores.csv --between condition", "few many/fits.csv")):
+        status, printed = command(f"groups {given} --out out{i}")
+        assert status == 0, printed
+        found = pd.read_csv(f"out{i}/frequencies.csv")
+        assert found["frequency"].tolist() == pytest.approx([0.8, 0.2, 0.3, 0.7])
+        assert "between participants" in printed
+    assert command("groups few ./few")[0] == 2
+
+
+def test_an_impossible_response_in_a_table_is_evidence_against_the_model(tmp_path):
+    (tmp_path / "t.csv").write_text("participant,model,bic\n1,a,inf\n1,b,3\n2,a,NA\n2,b,3\n")
+    found = groups(tmp_path / "t.csv")
+    assert found.attributions["probability"].tolist() == [0, 1]
+    assert found.left_out["participant"].tolist() == ["2"]

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import cuefit
+from cuefit.responses.densities import Densities, Normal
 
 RNG = np.random.default_rng(0)
 STORED = RNG.uniform(0, 4, (9, 2)).round(2)
@@ -252,3 +253,31 @@ def test_each_learner_recovers_its_parameters(model, truth):
     )
     found = cuefit.fit(trials, model, **simulated.reading).parameters["value"]
     assert found[: len(truth)].tolist() == pytest.approx([*truth.values()], rel=0.1)
+
+
+@pytest.mark.parametrize(("errors", "sigma"), [("lognormal", 0.1), ("truncated", 12)])
+def test_errors_and_lapses_are_recovered_and_contain_the_model_without_lapses(errors, sigma):
+    truth, options = LINE | {"sigma": sigma, "lapse": 0.2}, {"errors": errors, "scale": "0..120"}
+    simulated = cuefit.simulate(
+        TRIALS[["u", "v"]], "regression+lapse", times=300, fix=truth, **READING, **options
+    )
+    fits = cuefit.fit(simulated.study, "regression+lapse,regression", **options)
+    found = fits.parameters.query("model == 'regression+lapse'").set_index("parameter")
+    assert (abs(found["value"] - pd.Series(truth)) < 3.5 * found["se"]).all()
+    assert fits.table["log_likelihood"].is_monotonic_decreasing
+
+
+def test_a_lapse_cannot_explain_a_response_beyond_the_scale():
+    kind = Densities(errors=Normal(), competes=False, guesses=(0, 10))
+    response = np.array([5.0, 12.0])
+    found = np.exp(kind.log_density(np.array([9.0, 9.0]), {"sigma": 2, "lapse": 0.2}, response))
+    assert found == pytest.approx(0.8 * stats.norm.pdf(response, 9, 2) + [0.02, 0], rel=1e-5)
+
+
+def test_rulex_j_contains_its_parts_with_a_metric_and_other_errors():
+    options = {"response": "r", "metric": "euclidean", "errors": "lognormal", **READING}
+    blend, *parts = (
+        cuefit.fit(TRIALS, model, **options).table["log_likelihood"][0]
+        for model in ("rulex-j", "regression", "exemplar")
+    )
+    assert blend >= max(parts) - 1e-6

@@ -119,7 +119,7 @@ def permutation_test(attributions: Array, condition: Array, block: Array) -> tup
     """
     order = np.lexsort((*attributions.T, condition, block))
     attributions, condition, block = attributions[order], condition[order], block[order]
-    member = (condition == np.unique(condition)[:, None]) * 1.0
+    member = (condition == np.unique(condition)[:, None]).astype(float)
     expected = np.outer(member.sum(1), attributions.mean(0))
     weight = 1 / np.maximum(expected, 1e-12)
 

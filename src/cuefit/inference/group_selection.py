@@ -9,29 +9,19 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from cuefit.analysis.participants import with_columns
 from cuefit.data import values
-from cuefit.errors import InputError, unknown
+from cuefit.errors import InputError
 from cuefit.fitting import comparison
-from cuefit.fitting.fits import Fits
 from cuefit.inference.frequencies import frequency_quantiles, log_marginal, permutation_test, select
+from cuefit.inference.group_scores import Sources, scores_of
 from cuefit.models.parameters import Array
 from cuefit.tables import beside
-
-EVIDENCE = {
-    "cv_log_likelihood": 1.0,
-    "cv_wssd": -0.5,
-    "test_log_likelihood": 1.0,
-    "test_wssd": -0.5,
-    "bic": -0.5,
-    "penalised_wssd": -0.5,
-    "aic": -0.5,
-}
-"""The criteria that stand for a log evidence, each with its factor, in order of preference."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Groups:
+    """The models' frequencies among participants, as data frames."""
+
     frequencies: pd.DataFrame
     """Per condition and model: `n` participants, the `frequency` with its 95% interval, and the
     `exceedance` and `protected_exceedance` probabilities of being the most frequent."""
@@ -54,10 +44,12 @@ class Groups:
         return f"Random-effects model selection; evidence from {title}"
 
     def notes(self) -> list[str]:
+        """Who was left out, and what could not be tested."""
         names = [" ".join(map(str, row)) for row in self.left_out.to_numpy()]
-        notes = [
-            f"Left out, as a model has no score or the data are too poor: {values.listed(names)}."
-        ] * bool(names)
+        notes = []
+        if names:
+            listed = values.listed(names)
+            notes.append(f"Left out, as a model has no score or the data are too poor: {listed}.")
         if len(self.differences) and self.differences["p"].isna().any():
             notes.append("A blank p: only one condition has fits there, so nothing was compared.")
         return notes
@@ -71,36 +63,49 @@ class Groups:
         return f"<pre>{escape(repr(self))}</pre>"
 
 
-def groups(fits: Fits, between: str | None = None, *, criterion: str | None = None) -> Groups:
-    """Estimate the models' frequencies, and test whether they differ `between` a column's levels.
+def groups(
+    fits: Sources,
+    between: str | None = None,
+    *,
+    criterion: str | None = None,
+    participants: str | None = None,
+) -> Groups:
+    """Estimate the models' frequencies, and test whether they differ between conditions.
 
-    The column may be one of the fit's `by`, with participants in several of its levels, or any
-    that is constant within a fit. Each level of the other `by` columns is analysed by itself.
+    Parameters
+    ----------
+    fits
+        `Fits`, or a table of scores as a data frame or a file, with the columns `participant`,
+        `model` and a criterion such as `bic`. Give several in a list, or by name in a dict, for
+        conditions that were fitted apart. All must have the same models.
+    between
+        The column of conditions. It may be one of the fit's `by`, with participants in several of
+        its levels, or any that is constant within a participant's fit. Each level of the other
+        `by` columns is analysed by itself. Without it, several fits are each a condition.
+    criterion
+        The evidence. By default it is a held-out score, or else BIC or penalised WSSD.
+    participants
+        Whether a name that occurs in several fits, or in several conditions of a table, stands for
+        the "same" person or for "different" ones. It is needed only if there is such a name.
+
+    Returns
+    -------
+    Groups
     """
-    if len(fits.models) < 2:
-        raise InputError("Model frequencies need fits of two or more models.")
-    available = [name for name in EVIDENCE if name in comparison.criteria(fits.table)]
-    criterion = criterion or next(iter(available), "bic")
-    if criterion not in available:
-        raise unknown("log evidence", criterion, available, "these fits")
-    compared, keys = fits.compare(criterion), list(fits.about.keys)
-    people = compared[keys].drop_duplicates(ignore_index=True)
-    scores = (people.merge(compared[compared["model"] == m], how="left") for m in fits.models)
-    evidence = EVIDENCE[criterion] * np.column_stack([s["score"].astype(float) for s in scores])
-    people, between = _with_condition(fits, people, between)
-    sound = ~np.isnan(evidence).any(1) & np.isfinite(evidence).any(1)
-    sound &= (fits.best["strategy"] != "").to_numpy()  # too few trials, or one response only
+    people, models, evidence, sound, criterion, between = scores_of(
+        fits, between, criterion, participants
+    )
     if not sound.any():
         raise InputError("No participant has a score for every model. See the flags of the fits.")
-    strata = [key for key in keys[1:] if key != between]
+    strata = [key for key in people.columns[1:] if key != between]
     kept, evidence = people[sound].reset_index(drop=True), evidence[sound]
     frequencies, attributions = [], []
     for key, rows in _split(kept, [*strata, *filter(None, [between])]):
         table, probability = _frequencies(evidence[rows])
-        frequencies.append(_beside(key, {"model": fits.models, **table}))
-        each = kept.loc[np.repeat(rows, len(fits.models))].reset_index(drop=True)
+        frequencies.append(_beside(key, {"model": models, **table}))
+        each = kept.loc[np.repeat(rows, len(models))].reset_index(drop=True)
         attributions.append(
-            _beside(each, {"model": fits.models * len(rows), "probability": probability.ravel()})
+            _beside(each, {"model": models * len(rows), "probability": probability.ravel()})
         )
     differences = [
         _beside(key, _difference(kept.loc[rows], evidence[rows], between))
@@ -114,32 +119,6 @@ def groups(fits: Fits, between: str | None = None, *, criterion: str | None = No
         people[~sound],
         criterion,
     )
-
-
-def _with_condition(
-    fits: Fits, people: pd.DataFrame, between: str | None
-) -> tuple[pd.DataFrame, str | None]:
-    """With the column, if it is not there yet; and its name as the table spells it."""
-    if between is None:
-        return people, None
-    keys = {name.casefold(): name for name in people}
-    name = keys.get(between.casefold()) or str(fits.plan.study.column(between).name)
-    if name == "participant" or (
-        name not in people and name == fits.plan.study.reading.participant
-    ):
-        raise InputError("--between needs a column of conditions, not that of the participants.")
-    if name not in people:
-        joined = with_columns(people, fits, [name])
-        people, name = joined, joined.columns[-1]
-    blank = people.loc[people[name].isna() | (people[name] == "NA"), "participant"]
-    if len(blank):
-        raise InputError(
-            f"Participant {blank.iloc[0]!r} has no value of {name!r}. Fill it in, or leave those "
-            "rows out of the fit with --where."
-        )
-    if people[name].nunique() < 2:
-        raise InputError(f"--between needs two or more conditions, and {name!r} has one.")
-    return people, name
 
 
 def _split(table: pd.DataFrame, columns: list[str]) -> Iterator[tuple[dict[str, Any], Array]]:
@@ -172,17 +151,19 @@ def _frequencies(evidence: Array) -> tuple[dict[str, Any], Array]:
 def _difference(people: pd.DataFrame, evidence: Array, between: str) -> dict[str, Any]:
     condition, person = values.levels(people[between])[0], people["participant"].factorize()[0]
     repeated = np.bincount(person)[person] > 1
-    design = "within participants" if repeated.all() else "mixed"
+    design = "between participants"
+    if repeated.any():
+        design = "within participants" if repeated.all() else "mixed"
     chi_square = p = log_factor = np.nan
     if several := len(np.unique(condition)) > 1:
-        block = (person + 1) * repeated  # those who were in one condition swap with each other
+        block = np.where(repeated, person, -1)  # those in one condition swap with each other
         chi_square, p = permutation_test(select(evidence).attributions, condition, block)
     if several and not repeated.any():  # separate frequencies presume separate people
         apart = sum(log_marginal(evidence[condition == each]) for each in np.unique(condition))
         log_factor = apart - log_marginal(evidence)
     return {
         "between": [between],
-        "design": design if repeated.any() else "between participants",
+        "design": design,
         "n": person.max() + 1,
         "chi_square": chi_square,
         "p": p,

@@ -33,6 +33,7 @@ def sound_estimates(fits: Fits) -> pd.DataFrame:
 
 
 def sources(plan: Plan, parameters: pd.DataFrame | None, ranges: Ranges) -> list[Source]:
+    """Each model of the plan, with these `parameters` where no range says to draw one."""
     found, names = [], set()
     for candidate in plan.candidates:
         layouts = {candidate.layout(d.levels) for d in plan.problems(candidate) if d}
@@ -58,8 +59,10 @@ def _within(candidate: Candidate, slots: set[Slot], ranges: Ranges) -> Candidate
             _check(candidate, slot, low, high)
             # A hair short, or a parameter's whole range would count as no bounds at all.
             value, ends = (low, None) if low == high else (None, (low, np.nextafter(high, low)))
-        fix |= {} if value is None else {slot.name: value}
-        bounds |= {} if ends is None else {slot.name: ends}
+        if value is not None:
+            fix[slot.name] = value
+        if ends is not None:
+            bounds[slot.name] = ends
     return replace(candidate, settings=replace(settings, fix=fix, bounds=bounds, start={}))
 
 

@@ -80,7 +80,7 @@ def _tally(winners: Array) -> list[tuple[str, int]]:
 
 def _several(known: Evidence) -> str:
     tally, total = _tally(known.winner), len(known.groups)
-    each = f", one per participant and {known.by}" * (known.unit == "fit")
+    each = f", one per participant and {known.by}" if known.unit == "fit" else ""
     tied = (known.winner == TIE).sum()
     ties = f"The best models tie for {_groups(known, tied)}." if tied else ""
     if not tally:
@@ -96,10 +96,12 @@ def _several(known: Evidence) -> str:
         finding = f"By {known.title}, {first} is the best model for {everyone} {known.unit}s{each}."
     elif 2 * most > total:
         finding = f"By {known.title}, {first} is the best model for most {known.unit}s"
-        finding += f" ({most:,} of {total:,}{each})" + f", then {series(others)}" * bool(rest) + "."
+        finding += f" ({most:,} of {total:,}{each})"
+        finding += f", then {series(others)}." if rest else "."
     else:
         leader = f"{first} is best for {_groups(known, most)}"
-        leader += f" ({each[2:]})" * bool(each)
+        if each:
+            leader += f" ({each.removeprefix(', ')})"
         finding = f"No model is best for a majority. By {known.title}, {series([leader, *others])}."
     return paragraph(finding, _clarity("Taken one by one, the evidence", known.grade), ties)
 
@@ -125,7 +127,7 @@ def _caution(fits: Fits) -> str:
     known = evidence(fits)
     # A rival that missed its optimum puts the winner in doubt too.
     doubts = (doubtful(fits.table["flags"])[known.rows].any(1) & known.verdicts.any(1)).sum()
-    whose = f" for {_groups(known, doubts)}" * (len(known.groups) > 1)
+    whose = f" for {_groups(known, doubts)}" if len(known.groups) > 1 else ""
     return f"Caution: flags put the result in doubt{whose}; see below." if doubts else ""
 
 
@@ -137,21 +139,27 @@ def strategies(fits: Fits) -> str:
         return ""
     if len(known.groups) == 1:
         grade = known.strategy_grade[0]
-        against = f", with {grade} evidence against the other strategies" * (grade in GRADES)
+        against = f", with {grade} evidence against the other strategies" if grade in GRADES else ""
         return f"This points to the {tally[0][0]} strategy{against}."
     (first, most), *rest = tally
     counts = series([f"{first} for {_groups(known, most)}", *(f"{s} for {n:,}" for s, n in rest)])
     clarity = _clarity("The evidence against every other strategy", known.strategy_grade)
     differs = bool((known.strategy_grade != known.grade).any())
-    return paragraph(f"By kind of model, the best strategy is {counts}.", clarity * differs)
+    return paragraph(
+        f"By kind of model, the best strategy is {counts}.", clarity if differs else ""
+    )
 
 
 @once
 def _other_winners(fits: Fits) -> dict[str, Array]:
     """The `wins` of each other usual criterion. Of a kind of held-out score, the first."""
     known = evidence(fits)
+    if len(known.models) == 1:
+        return {}
     kinds: dict[str, str] = {}
-    for name in comparison.criteria(fits.table) if len(known.models) > 1 else ():
+    # The plan knows whether RMSD can judge these responses, and so which score comes first.
+    available = comparison.criteria(fits.table)
+    for name in (name for name in (known.criterion, *fits.plan.criteria) if name in available):
         if name.startswith(("cv_", "test_", "aic", "bic", "penalised_wssd")):
             kinds.setdefault(name.partition("_")[0], name)
     return {
@@ -181,8 +189,8 @@ def _disagreement(fits: Fits) -> str:
         for title, wins in _other_winners(fits).items()
         if 2 * (wins & known.wins).any(1).sum() < known.wins.any(1).sum()
     ]
-    mostly = " mostly" * (len(known.groups) > 1)
-    verb = "favour" + "s" * (len(others) == 1)
+    mostly = " mostly" if len(known.groups) > 1 else ""
+    verb = "favours" if len(others) == 1 else "favour"
     return f"However, {series(others)}{mostly} {verb} another model." if others else ""
 
 
@@ -212,7 +220,7 @@ def goodness(fits: Fits) -> str:
 
 def _typical(values: Array, digits: int | None, unit: str, of: str) -> str:
     low, median, high = (number(v, digits) + unit for v in np.quantile(values, [0, 0.5, 1]))
-    return median + of + f" (median; range {low} to {high})" * (low != high)
+    return median + of if low == high else f"{median}{of} (median; range {low} to {high})"
 
 
 def change(fits: Fits) -> str:
@@ -221,8 +229,9 @@ def change(fits: Fits) -> str:
     for level in known.level.categories[[0, -1]]:
         here = known.strategy[known.level == level]
         if tally := _tally(here):
-            names = series(name for name, n in tally if n == tally[0][1])
-            each = " each" * (len(tally) > 1 and tally[1][1] == tally[0][1])
-            count = f" ({tally[0][1]:,} of {len(here):,}{each})" * (len(here) > 1)
+            most = tally[0][1]
+            commonest = [name for name, n in tally if n == most]
+            names, each = series(commonest), " each" if len(commonest) > 1 else ""
+            count = f" ({most:,} of {len(here):,}{each})" if len(here) > 1 else ""
             parts.append(f"{names} at {known.by} {level}{count}")
     return f"The commonest strategy is {', and '.join(parts)}." if parts else ""

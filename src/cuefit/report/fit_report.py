@@ -8,10 +8,11 @@ from matplotlib.axes import Axes
 
 from cuefit.errors import InputError
 from cuefit.fitting.fits import Fits
+from cuefit.models.parameters import Array
 from cuefit.report import conclusion, fit_tables
 from cuefit.report.evidence import Evidence, evidence
 from cuefit.report.flags import exclusion_blocks, flag_blocks
-from cuefit.report.measures import cells, measures, stimulus_codes
+from cuefit.report.measures import Measure, cells, measures, stimulus_codes
 from cuefit.report.methods import file_names, is_example, methods
 from cuefit.report.page import Block, Plot, Section, Table, write_page
 from cuefit.report.plots.bounds import is_exact
@@ -22,6 +23,7 @@ from cuefit.report.plots.comparison import (
     plot_switches,
     plot_weights,
 )
+from cuefit.report.plots.distributions import SHOWN, can_draw, draw_distributions
 from cuefit.report.plots.parameters import plot_parameters
 from cuefit.report.plots.predictions import MOST_STIMULI, is_binned, plot_predictions, plot_stimuli
 from cuefit.report.plots.space import has_space, plot_space
@@ -33,6 +35,8 @@ from cuefit.responses.joint import Joint
 
 MOST_MODELS, MOST_PANELS = 6, 9
 """Each panel takes time to draw and to read, so only the leading models get one."""
+MOST_POOLED = 40
+"""Distributions run each participant's models again, and more people would change them little."""
 
 
 def write_report(
@@ -41,11 +45,24 @@ def write_report(
     title: str | None = None,
     sections: Sequence[Section] = (),
 ) -> None:
-    """Write one self-contained page on these fits. Further `sections` go before the methods."""
+    """Write one self-contained page on these fits.
+
+    Parameters
+    ----------
+    fits
+        What `cuefit.fit` returned.
+    path
+        The HTML file to write.
+    title
+        By default, the task and the data files.
+    sections
+        Sections of your own, which go before the methods.
+    """
     results = {
         "Best model" if len(fits.models) > 1 else "Fit": _comparison,
         f"Strategy by {evidence(fits).by}": _levels,
         "Observed and predicted": _predictions,
+        "Distributions of estimates": _distributions,
         "RT distributions": _rt_distributions,
         "Stimulus space": _space,
         "Parameters": _parameters,
@@ -61,11 +78,8 @@ def write_report(
 def _title(fits: Fits) -> str:
     task = {"speeded": "speeded classification"}.get(fits.about.task, fits.about.task)
     files = file_names(fits.plan.study)
-    return (
-        f"Models of {task}"
-        + f": {files}" * bool(files)
-        + " (simulated)" * is_example(fits.plan.study)
-    )
+    title = f"Models of {task}: {files}" if files else f"Models of {task}"
+    return f"{title} (simulated)" if is_example(fits.plan.study) else title
 
 
 def _comparison(fits: Fits) -> list[Block]:
@@ -75,22 +89,21 @@ def _comparison(fits: Fits) -> list[Block]:
     text = paragraph(
         conclusion.strategies(fits), conclusion.agreement(fits), conclusion.goodness(fits)
     )
-    lines = " The upright lines mark moderate and strong evidence." * (
-        not known.criterion.endswith("rmsd")
-    )
     if len(known.groups) == 1:
-        behind = Plot(plot_scores(fits), f"Each model's distance from the best one.{lines}")
+        caption = "Each model's distance from the best one."
+        if not known.criterion.endswith("rmsd"):
+            caption += " The upright lines mark moderate and strong evidence."
+        behind = Plot(plot_scores(fits), caption)
         return [text, behind, summary, fit_tables.scores_table(fits)]
-    held_out = " They rest on the fitted trials alone." * (known.criterion not in known.weights)
+    weights = f"Each {known.unit}'s model weights: a bar of one colour is a clear result."
+    if known.criterion not in known.weights:
+        weights += " They rest on the fitted trials alone."
     return [
         text,
         Plot(plot_best(fits), f"How often each model is best by {known.title}, and how clearly."),
         Plot(plot_scores(fits), f"A dot per {known.unit}, and a bar at the median."),
         summary,
-        Plot(
-            plot_weights(fits),
-            f"Each {known.unit}'s model weights: a bar of one colour is a clear result.{held_out}",
-        ),
+        Plot(plot_weights(fits), weights),
         fit_tables.best_table(fits),
         fit_tables.scores_table(fits),
     ]
@@ -132,30 +145,67 @@ def _predictions(fits: Fits) -> list[Block]:
     n_stimuli = len(stimulus_codes(fits, best)[1])
     blocks: list[Block] = []
     for name, measure in measures(fits).items():
-        binned = is_binned(measure, best)
-        dot = f"{known.unit} and stimulus" if several else "stimulus"
-        caption = paragraph(
-            "Few stimuli are repeated, so trials are pooled in tenths of predicted probability; "
-            "larger dots hold more trials. A good model has its dots on the diagonal, and the "
-            "large ones near the corners."
-            if binned
-            else f"A dot per {dot}{' and label' * (len(measure.observed) > 1)}. R² is the share "
-            "of the dots' variance that the model explains.",
-            f"Grey: {known.unit}s that another model fits better."
-            if several and len(fits.models) > 1
-            else "",
-            "Triangles: stimuli that were only predicted."
-            * bool((best.frame["set"] == "tested").any()),
-            f"The {len(leading)} leading models are shown." * (len(leading) < len(fits.models)),
-        )
+        binned, caption = is_binned(measure, best), _prediction_caption(fits, measure)
         grid = _grid(lambda ax, i, n=name: plot_predictions(fits, fits.models[i], n, ax), leading)  # type: ignore[misc]
         blocks.append(Plot(grid, caption))
         if len(fits.about.features) == 1 or (n_stimuli <= MOST_STIMULI and not binned):
-            pooled = ", pooled with its neighbours" * (n_stimuli > MOST_STIMULI)
-            spread = f", with its standard error over {known.unit}s" * several
+            pooled = ", pooled with its neighbours" if n_stimuli > MOST_STIMULI else ""
+            spread = f", with its standard error over {known.unit}s" if several else ""
             caption = f"The mean for each stimulus{pooled}{spread}, and the models' predictions."
             blocks.append(Plot(plot_stimuli(fits, measure=name), caption))
     return blocks
+
+
+def _prediction_caption(fits: Fits, measure: Measure) -> str:
+    known, best = evidence(fits), cells(fits)
+    several, shown = len(known.groups) > 1, len(_leading(known))
+    dot = f"{known.unit} and stimulus" if several else "stimulus"
+    if len(measure.observed) > 1:
+        dot += " and label"
+    caption = f"A dot per {dot}. R² is the share of the dots' variance that the model explains."
+    if is_binned(measure, best):
+        caption = (
+            "Few stimuli are repeated, so trials are pooled in tenths of predicted probability; "
+            "larger dots hold more trials. A good model has its dots on the diagonal, and the "
+            "large ones near the corners."
+        )
+    if several and len(fits.models) > 1:
+        caption += f" Grey: {known.unit}s that another model fits better."
+    if (best.frame["set"] == "tested").any():
+        caption += " Triangles: stimuli that were only predicted."
+    if shown < len(fits.models):
+        caption += f" The {shown} leading models are shown."
+    return caption
+
+
+def _distributions(fits: Fits) -> list[Block]:
+    known = evidence(fits)
+    leading = [i for i in _leading(known) if can_draw(fits, known.models[i])][:2]
+    fitted = np.flatnonzero(np.isfinite(known.delta[:, leading]).all(1))
+    if not leading or not len(fitted):
+        return []
+    blocks: list[Block] = [
+        "Models that predict the same means may differ in how the estimates scatter around them. "
+        "The bars are the estimates, and the lines are responses simulated from the fits. Each "
+        f"row is scaled to its own peak, and the axis spans the middle {SHOWN:.0%} of estimates."
+    ]
+    if len(fitted) > 1:
+        some = fitted[_evenly(len(fitted), MOST_POOLED)]
+        caption = f"Pooled over {counted(len(some), known.unit)}, each with their own parameters."
+        if len(some) < len(fitted):
+            caption += f" They are evenly spaced among the {len(fitted):,}."
+        blocks.append(Plot(draw_distributions(fits, leading, some), caption))
+    # Pooling blurs one person's modes, and makes modes of the differences between people.
+    example = fitted[known.wins[fitted, leading[0]].argmax()]
+    caption = f"Participant {', '.join(known.groups.iloc[example])}."
+    if len(fitted) > 1 and len(fits.models) > 1 and known.wins[example, leading[0]]:
+        caption += f" This is the first for whom {known.models[leading[0]]} is best."
+    return [*blocks, Plot(draw_distributions(fits, leading, np.array([example])), caption)]
+
+
+def _evenly(n: int, most: int) -> Array:
+    """At most this many of `n` positions, evenly spaced."""
+    return np.linspace(0, n - 1, min(n, most)).round().astype(int)
 
 
 def _rt_distributions(fits: Fits) -> list[Block]:
@@ -171,7 +221,7 @@ def _rt_distributions(fits: Fits) -> list[Block]:
         grid = _grid(lambda ax, i: plot_rt_quantiles(fits, fits.models[i], ax), winners)
     except InputError:
         return ["No stimulus has a correct answer, so errors cannot be shown apart."]
-    mean = f", averaged over {known.unit}s" * (len(known.groups) > 1)
+    mean = f", averaged over {known.unit}s" if len(known.groups) > 1 else ""
     return [Plot(grid, f"RT quantiles of correct responses and of errors{mean}.")]
 
 
@@ -182,13 +232,17 @@ def _space(fits: Fits) -> list[Block]:
     whose = f"each {known.unit}'s best model" if len(known.groups) > 1 else "the best model"
     winners = [fits.models[i] for i in set(known.wins[known.wins.any(1)].argmax(1))]
     rough = [m for m in winners if not is_exact(fits, m) and fits.about.strategies[m] != "guessing"]
-    caption = paragraph(
+    caption = (
         "Each stimulus's commonest response, larger where responses agree more (a cross if they "
-        f"are split evenly), and the bound of {whose}.",
-        "A thin line shows where a model's likeliest response changes, interpolated between "
-        "the stimuli." * bool(rough),
-        "A bound that varies has a line per condition." * bool(fits.plan.builder.levels),
+        f"are split evenly), and the bound of {whose}."
     )
+    if rough:
+        caption += (
+            " A thin line shows where a model's likeliest response changes, interpolated between "
+            "the stimuli."
+        )
+    if fits.plan.builder.levels:
+        caption += " A bound that varies has a line per condition."
     return [Plot(plot_space(fits), caption), *_space_panels(fits)]
 
 
@@ -210,7 +264,7 @@ def _space_panels(fits: Fits) -> list[Block]:
         with canvas(plot_space(fits, **{noun: names[i]}, key=False, ax=ax)):
             ax.set_title(plain(titles[i]))
 
-    some = np.linspace(0, len(names) - 1, min(len(names), MOST_PANELS)).round().astype(int)
+    some = _evenly(len(names), MOST_PANELS)
     sample = f"{len(some)} of the {counted(len(names), noun)}, evenly spaced in order"
     which = f"each {noun}" if len(some) == len(names) else sample
     return [Plot(_grid(draw, some.tolist()), f"The same for {which}.")]
@@ -220,7 +274,7 @@ def _parameters(fits: Fits) -> list[Block]:
     known = evidence(fits)
     if fits.parameters.empty:
         return []
-    units = ["Time parameters are in ms."] * (fits.about.task == "speeded")
+    units = ["Time parameters are in ms."] if fits.about.task == "speeded" else []
     best = fit_tables.estimates_table(fits, winning=True)
     if len(known.groups) == 1:
         tables = [best, fit_tables.estimates_table(fits, winning=False)]
@@ -229,11 +283,14 @@ def _parameters(fits: Fits) -> list[Block]:
     text = paragraph(
         f"A dot per {known.unit}, and a bar at the median. Each row runs between the values "
         "printed beside it; far outliers sit at its ends.",
-        f"Grey dots are {known.unit}s that another model fits better." * (len(fits.models) > 1),
+        f"Grey dots are {known.unit}s that another model fits better."
+        if len(fits.models) > 1
+        else "",
         *units,
     )
     plots = [Plot(plot_parameters(fits, fits.models[i])) for i in having[:MOST_MODELS]]
-    return [text, *plots, fit_tables.spread_table(fits, having), *[best] * bool(len(best.frame))]
+    blocks: list[Block] = [text, *plots, fit_tables.spread_table(fits, having)]
+    return [*blocks, best] if len(best.frame) else blocks
 
 
 def _methods(fits: Fits) -> list[Section]:

@@ -44,7 +44,8 @@ def summary_table(fits: Fits) -> Table:
     tied = known.wins.sum(1) > 1
     if several and rivals:
         columns.append(("best for", known.verdicts[~tied].sum(0)))
-        columns += [("tied for", known.verdicts[tied].sum(0))] * bool(tied.any())
+        if tied.any():
+            columns.append(("tied for", known.verdicts[tied].sum(0)))
     plain = fits.plan.candidates[0].response.score_names[-1]
     held_out = f"test_{plain}"
     for name in dict.fromkeys([known.criterion, plain, held_out]):
@@ -52,9 +53,14 @@ def summary_table(fits: Fits) -> Table:
             columns.append((_SCORES[name], mean(table[name].to_numpy()[rows])))
     if rivals:
         columns += [(weight_title(name), mean(w[complete])) for name, w in known.weights.items()]
-    among = "" if complete.all() else f" {complete.sum():,}"
-    caption = f"Scores and weights are means over the{among} {known.unit}s" * several
-    caption += " that every model could be fitted to" * bool(among and several) + "." * several
+    caption = ""
+    if several and complete.all():
+        caption = f"Scores and weights are means over the {known.unit}s."
+    elif several:
+        caption = (
+            f"Scores and weights are means over the {complete.sum():,} {known.unit}s that every "
+            "model could be fitted to."
+        )
     return Table(_frame(*columns).iloc[known.ranked], caption, _WEIGHT_DIGITS)
 
 

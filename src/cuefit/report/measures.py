@@ -89,7 +89,7 @@ def cells(fits: Fits, model: int | None = None, groups: Array | None = None) -> 
 def feature_columns(fits: Fits) -> list[str]:
     """A feature that has the name of another column of the table has gained an underscore."""
     features, columns = fits.about.features, fits.predictions.columns
-    return [f + "_" * (f + "_" in columns and f + "_" not in features) for f in features]
+    return [f"{f}_" if f"{f}_" in columns and f"{f}_" not in features else f for f in features]
 
 
 def stimulus_codes(fits: Fits, shown: Cells) -> tuple[Array, Array]:

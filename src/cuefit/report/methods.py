@@ -31,19 +31,19 @@ def is_example(study: Study) -> bool:
 def _data(fits: Fits) -> str:
     study = fits.plan.study
     reading, people = study.reading, study.groups["participant"].nunique()
-    who, answers = "simulated " * is_example(study) + "participant", "estimates"
+    who, answers = "simulated participant" if is_example(study) else "participant", "estimates"
     if study.labels:
         answers = f"choices {'between' if len(study.labels) == 2 else 'among'} "
-        answers += series(study.labels) + ", and their response times" * (
-            fits.about.task == "speeded"
-        )
+        answers += series(study.labels)
+    if fits.about.task == "speeded":
+        answers += ", and their response times"
     features = f"{counted(len(study.features), 'feature')} ({', '.join(study.features)})"
     tested = study.count[study.tested].sum()
     excluded = fits.left_out.groupby("reason", sort=False)["n"].sum()
     reasons = "; ".join(f"{why}: {n:,.0f}" for why, n in excluded.items())
     rules = [f"faster than {reading.min_rt:g} {reading.rt_unit}"] if reading.min_rt else []
     if reading.trim_sd:
-        within = f" at that {series(reading.trim_by)}" * bool(reading.trim_by)
+        within = f" at that {series(reading.trim_by)}" if reading.trim_by else ""
         rules.append(f"more than {reading.trim_sd:g} SD from the participant's mean{within}")
     sentences = [
         f"The data were {answers}, from {counted(people, who)}.",
@@ -79,7 +79,7 @@ def _trials_were(n: float) -> str:
 
 
 def _those(selectors: tuple[str, ...]) -> str:
-    return f" (those with {series(selectors)})" * bool(selectors)
+    return f" (those with {series(selectors)})" if selectors else ""
 
 
 def _estimation(fits: Fits) -> str:
@@ -95,9 +95,16 @@ def _estimation(fits: Fits) -> str:
     return paragraph(
         f"We fitted {models} (see the table) separately for {each} {software}, by {sense} "
         f"{_objective(fits)}.",
+        _scale(fits.plan),
         _search(fits.plan),
         _uncertainty(fits),
     )
+
+
+def _scale(plan: Plan) -> str:
+    scales = dict.fromkeys(filter(None, (each.settings.scale for each in plan.candidates)))
+    ends = series((f"from {low:g} to {high:g}" for low, high in scales), "or")
+    return f"The response scale ran {ends}." if scales else ""
 
 
 def _search(plan: Plan) -> str:
@@ -141,11 +148,13 @@ def _objective(fits: Fits) -> str:
 
 def _comparison(fits: Fits) -> str:
     known, table = evidence(fits), fits.table
-    held_out = paragraph(
-        _cross_validation(fits) if fits.plan.settings.cross_validate else "",
-        "The held-out trials were predicted with the estimates from the fitted ones (the "
-        "generalization criterion; Busemeyer & Wang, 2000)." * ("test_n" in table),
-    )
+    held_out = _cross_validation(fits) if fits.plan.settings.cross_validate else ""
+    if "test_n" in table:
+        held_out = paragraph(
+            held_out,
+            "The held-out trials were predicted with the estimates from the fitted ones (the "
+            "generalization criterion; Busemeyer & Wang, 2000).",
+        )
     if len(fits.models) == 1 or not known.wins.any():
         return held_out
     weights = (
@@ -160,7 +169,7 @@ def _comparison(fits: Fits) -> str:
         lead = f"twice {lead}"
     elif known.criterion.endswith("rmsd"):
         lead += ", as 2n times the log of the ratio of their RMSDs over n trials,"
-    borrowed = ", used here as a rule of thumb" * (known.criterion != "bic")
+    borrowed = "" if known.criterion == "bic" else ", used here as a rule of thumb"
     return paragraph(
         held_out,
         f"The best model was chosen by {known.title}; models with equal scores count as tied.",

@@ -66,7 +66,21 @@ def write_page(
     lead: str = "",
     alarm: bool = False,
 ) -> None:
-    """Write a page that needs no other file and runs no script. `lead` is its main finding."""
+    """Write a page that needs no other file and runs no script.
+
+    Parameters
+    ----------
+    path
+        The HTML file to write.
+    title
+        The page's heading.
+    sections
+        Its content. All text is shown as text, never read as HTML.
+    lead
+        The main finding, which stands under the title.
+    alarm
+        Whether to show the lead as a warning.
+    """
     templates = Environment(
         loader=PackageLoader("cuefit.report", ""),
         autoescape=True,

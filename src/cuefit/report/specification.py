@@ -9,6 +9,7 @@ import pandas as pd
 from cuefit.engine.candidate import Candidate
 from cuefit.engine.constraints import Slot
 from cuefit.fitting.plan import Plan
+from cuefit.models.catalogue import ERRORS
 from cuefit.options import Options
 from cuefit.report.wording import paragraph
 
@@ -38,7 +39,8 @@ def _options(candidate: Candidate) -> list[str]:
     """Those that this model takes, as given or by its own default."""
     model = candidate.model
     taken = {name: value for name, value in model.options.items() if value is not None}
-    phrases = [_WORDS[name].format(_text(value)) for name, value in taken.items()]
+    phrases = [_WORDS.get(name, f"{name} {{}}").format(_text(v)) for name, v in taken.items()]
+    phrases += [f"{kind} errors" for kind in ERRORS if kind in model.variants]
     if candidate.memory == "past" and model.memory != "none":
         phrases.append("memory of earlier trials only")
     if "recency" in model.variants:
@@ -69,7 +71,7 @@ def _constraint(slot: Slot) -> str:
         names = slot.tie.names
         formula = re.sub(r"\b_(\d+)", lambda found: names[int(found[1])], slot.tie.formula)
         return f"{slot.name} = {formula}"
-    return f"{slot.name} from {slot.low:g} to {slot.high:g}" * slot.bounded
+    return f"{slot.name} from {slot.low:g} to {slot.high:g}" if slot.bounded else ""
 
 
 def options_table(plan: Plan) -> pd.DataFrame:
@@ -79,6 +81,8 @@ def options_table(plan: Plan) -> pd.DataFrame:
         changed[name] = (
             PurePath(changed[name]).name if isinstance(changed[name], str) else "a table"
         )
+    if "scale" in changed:
+        changed["scale"] = "..".join(map(_text, changed["scale"]))
     rows = [("--" + name.replace("_", "-"), _text(value)) for name, value in changed.items()]
     return pd.DataFrame(rows, columns=["option", "value"])
 

@@ -55,10 +55,21 @@ MANY_DOTS = 1000
 
 
 def plain(text: object) -> str:
-    """A user's label, such that matplotlib neither reads `$x$` as maths nor hides `_a`."""
+    """Escape a label, so that matplotlib neither reads `$x$` as maths nor hides `_a`.
+
+    Parameters
+    ----------
+    text
+        The label as a user wrote it.
+
+    Returns
+    -------
+    str
+    """
     # Control characters would make an SVG file invalid.
     shown = "".join(c if c.isprintable() or c == "\n" else " " for c in str(text))
-    return "\N{ZERO WIDTH SPACE}" * shown.startswith("_") + shown.replace("$", r"\$")
+    shown = shown.replace("$", r"\$")
+    return f"\N{ZERO WIDTH SPACE}{shown}" if shown.startswith("_") else shown
 
 
 def brief(text: object, most: int = 28) -> str:
@@ -79,13 +90,38 @@ def number(value: float, digits: int | None = None) -> str:
 
 
 def colours(names: Iterable[str]) -> dict[str, str]:
-    """A colour per name, by position. Pass `fits.models`, and a model keeps its colour."""
+    """Give each name a colour, by its position.
+
+    Parameters
+    ----------
+    names
+        Pass `fits.models`, and a model has the colour that it has in the report.
+
+    Returns
+    -------
+    dict
+        Each name's colour.
+    """
     further = (to_hex(tuple(hsv_to_rgb((i * 0.382 % 1, 0.45, 0.7)))) for i in count())
     return dict(zip(dict.fromkeys(names), chain(PALETTE, further), strict=False))
 
 
 def panels(n: int, columns: int = 3, size: Size = (2.6, 2.4)) -> list[Axes]:
-    """`n` axes of this size each, in rows on one new figure."""
+    """Make axes in rows on one new figure.
+
+    Parameters
+    ----------
+    n
+        How many.
+    columns
+        The most in a row.
+    size
+        The width and height of each, in inches.
+
+    Returns
+    -------
+    list of matplotlib.axes.Axes
+    """
     columns = min(n, columns)
     rows = ceil(n / columns)
     with rc_context(STYLE):
@@ -98,13 +134,35 @@ def panels(n: int, columns: int = 3, size: Size = (2.6, 2.4)) -> list[Axes]:
 
 @contextmanager
 def canvas(ax: Axes | None = None, size: Size = (4.0, 3.0)) -> Iterator[Axes]:
-    """The axes to draw on, new ones unless given, with the style in force meanwhile."""
+    """Put the report's style in force for a `with` block.
+
+    Parameters
+    ----------
+    ax
+        The axes to draw on. By default, those of a new figure.
+    size
+        The width and height of a new figure, in inches.
+
+    Yields
+    ------
+    matplotlib.axes.Axes
+    """
     with rc_context(STYLE):
         yield panels(1, size=size)[0] if ax is None else ax
 
 
 def legend(ax: Axes, handles: Mapping[str, Any], **options: Any) -> None:
-    """A key to these artists, to the right of the axes unless `options` place it."""
+    """Draw a key, to the right of the axes unless `options` place it.
+
+    Parameters
+    ----------
+    ax
+        The axes that it explains.
+    handles
+        Each label with its artist.
+    **options
+        Those of matplotlib's `Axes.legend`.
+    """
     if "loc" not in options:
         options = {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "borderaxespad": 0, **options}
     ax.legend(list(handles.values()), [plain(brief(name)) for name in handles], **options)

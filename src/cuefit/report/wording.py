@@ -4,11 +4,12 @@ from collections.abc import Iterable
 
 
 def counted(n: float, noun: str) -> str:
-    return f"{n:,.0f} {noun}{'s' * (round(n) != 1)}"
+    """The number with its noun: "1 trial", "2,400 trials"."""
+    return f"1 {noun}" if round(n) == 1 else f"{n:,.0f} {noun}s"
 
 
 def series(items: Iterable[str], last: str = "and") -> str:
-    """a, b and c"""
+    """The items as in a sentence: "a, b and c"."""
     *first, final = list(items) or [""]
     return f"{', '.join(first)} {last} {final}" if first else final
 
@@ -19,4 +20,5 @@ def capital(text: str) -> str:
 
 
 def paragraph(*sentences: str) -> str:
+    """The sentences that are not empty, joined."""
     return " ".join(filter(None, sentences))

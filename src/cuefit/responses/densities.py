@@ -166,8 +166,11 @@ class Densities(Response):
             density = self.errors.log_density(prediction, p["sigma"], response)
         if not self.guesses:
             return density
-        guessed = safe_log(p["lapse"]) - log(self.guesses[1] - self.guesses[0])
-        return jnp.logaddexp(safe_log(1 - p["lapse"]) + density, guessed)
+        # A file's responses lie within the scale, but simulated normal errors can leave it.
+        low, high = self.guesses
+        kept = safe_log(1 - p["lapse"]) + density
+        either = jnp.logaddexp(kept, safe_log(p["lapse"]) - log(high - low))
+        return jnp.where((response >= low) & (response <= high), either, kept)
 
     def mean(self, prediction: Any, p: Values) -> Array:
         mean = _averaged(prediction, lambda value: self.errors.mean(value, p["sigma"]))

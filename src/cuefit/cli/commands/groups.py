@@ -2,9 +2,11 @@
 
 cuefit groups results
 cuefit groups results --between condition --out groups
+cuefit groups three-cues six-cues --participants different
 """
 
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
 import cuefit
 from cuefit.cli.arguments import add_model_file, add_out, own_models
@@ -12,9 +14,21 @@ from cuefit.cli.terminal import show_table
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("results", metavar="RESULTS", help="the folder that `cuefit fit` wrote")
     parser.add_argument(
-        "--between", metavar="COLUMN", help="test whether frequencies differ between its levels"
+        "results",
+        nargs="+",
+        metavar="RESULTS",
+        help="folders that `cuefit fit` wrote, or tables with participant, model and a score",
+    )
+    parser.add_argument(
+        "--between",
+        metavar="COLUMN",
+        help="test whether frequencies differ between its levels (default: between the RESULTS)",
+    )
+    parser.add_argument(
+        "--participants",
+        choices=("same", "different"),
+        help="whether a name that occurs in several RESULTS is one person",
     )
     parser.add_argument(
         "--criterion", metavar="NAME", help="the evidence (default: held-out fit, BIC or WSSD + 2k)"
@@ -23,15 +37,27 @@ def configure(parser: ArgumentParser) -> None:
     add_model_file(parser)
 
 
+def _is_table(path: Path) -> bool:
+    return path.is_file() and path.suffix != ".toml"
+
+
 def run(arguments: Namespace) -> None:
-    with cuefit.reserve_folder(arguments.out, "groups", [arguments.results]):
-        fits = cuefit.load(arguments.results, own_models(arguments))
-        found = cuefit.inference.groups(fits, arguments.between, criterion=arguments.criterion)
+    paths = [Path(each) for each in arguments.results]
+    if len({path.resolve() for path in paths}) < len(paths):
+        raise cuefit.InputError("The same results are named twice.")
+    with cuefit.reserve_folder(arguments.out, "groups", arguments.results):
+        own = own_models(arguments)
+        found = cuefit.inference.groups(
+            {str(path): path if _is_table(path) else cuefit.load(path, own) for path in paths},
+            arguments.between,
+            criterion=arguments.criterion,
+            participants=arguments.participants,
+        )
         with cuefit.new_folder(arguments.out, "groups") as folder:
             for name, table in found.tables().items():
                 cuefit.write_csv(table, folder / name)
     print(found.headline)
     show_table(found.frequencies, 3)
-    if arguments.between:
+    if len(found.differences):
         show_table(found.differences, 4)
     print(*found.notes(), f"Results are in {arguments.out}.", sep="\n")

@@ -37,7 +37,19 @@ def _spread(table: pd.DataFrame, keys: list[str], value: str) -> pd.DataFrame:
 
 
 def plot_contrasts(contrasts: pd.DataFrame, ax: Axes | None = None) -> Axes:
-    """Each contrast, observed and predicted, with bars of one SD."""
+    """Draw each contrast, observed and predicted, with bars of one SD.
+
+    Parameters
+    ----------
+    contrasts
+        What `cuefit.analysis.contrast` returned.
+    ax
+        The axes to draw on. By default, those of a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+    """
     spread = _spread(contrasts, ["source", "contrast"], "difference")
     names, sources = contrasts["contrast"].unique(), contrasts["source"].unique()
     colour, handles = _source_colours(sources), {}
@@ -57,7 +69,21 @@ def plot_contrasts(contrasts: pd.DataFrame, ax: Axes | None = None) -> Axes:
 def plot_sweep(
     swept: pd.DataFrame, ax: Axes | None = None, *, rival: pd.DataFrame | None = None
 ) -> Axes:
-    """Each contrast over a parameter's values. The means of `rival` contrasts are dashed."""
+    """Draw each contrast over a parameter's values.
+
+    Parameters
+    ----------
+    swept
+        What `cuefit.analysis.sweep` returned.
+    ax
+        The axes to draw on. By default, those of a new figure.
+    rival
+        A table of contrasts, whose means are drawn as dashed lines.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+    """
     means = _spread(swept, ["contrast", "value"], "difference")["mean"]
     colour, handles = colours(swept["contrast"]), {}
     with canvas(ax, (3.8, 2.8)) as ax:
@@ -77,7 +103,21 @@ def plot_sweep(
 def plot_learning_curve(
     curve: pd.DataFrame, ax: Axes | None = None, *, measure: str | None = None
 ) -> Axes:
-    """A measure per block, by default RMSD or accuracy. The band is one SD of the observed."""
+    """Draw a measure per block. The band is one SD of the observed.
+
+    Parameters
+    ----------
+    curve
+        What `cuefit.analysis.learning_curve` returned.
+    ax
+        The axes to draw on. By default, those of a new figure.
+    measure
+        One of its columns. By default, RMSD or accuracy.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+    """
     known = [name for name in curve.select_dtypes("number") if name != "block"]
     measure = measure or next(name for name in (*_TITLES, *known) if name in known)
     if measure not in known:
@@ -106,7 +146,19 @@ def plot_learning_curve(
 
 
 def plot_scaling(scaling: Scaling, ax: Axes | None = None) -> Axes:
-    """The stimuli on the first two dimensions, drawn to one scale."""
+    """Draw the stimuli on the first two dimensions, to one scale.
+
+    Parameters
+    ----------
+    scaling
+        What `cuefit.analysis.scale` returned.
+    ax
+        The axes to draw on. By default, those of a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+    """
     points = scaling.stimuli.reindex(columns=["stimulus", "dim1", "dim2"], fill_value=0.0)
     with canvas(ax, (3.8, 3.4)) as ax:
         ax.plot(points["dim1"], points["dim2"], "o", color=PALETTE[0])
@@ -120,7 +172,19 @@ def plot_scaling(scaling: Scaling, ax: Axes | None = None) -> Axes:
 
 
 def plot_shepard(scaling: Scaling, ax: Axes | None = None) -> Axes:
-    """Each pair's distance against its mean rating, with the disparities as a line."""
+    """Draw each pair's distance against its mean rating, with the disparities as a line.
+
+    Parameters
+    ----------
+    scaling
+        What `cuefit.analysis.scale` returned.
+    ax
+        The axes to draw on. By default, those of a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+    """
     pairs = scaling.pairs.sort_values("rating")
     with canvas(ax, (3.8, 3.4)) as ax:
         many = len(pairs) > 2000

@@ -36,9 +36,26 @@ def plot_predictive(
     condition: str | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Each stimulus's observed mean, against the range of 95% of its replicates.
+    """Draw each stimulus's observed mean, against the range of 95% of its replicates.
 
-    `measure` is "estimate", "p_<label>" or "mean_rt". By default, everyone's trials are pooled.
+    Parameters
+    ----------
+    posterior
+        What `cuefit.bayes.sample` returned.
+    model
+        By default, the first.
+    measure
+        "estimate", "p_<label>" or "mean_rt". By default, the first that the model predicts.
+    participant
+        By default, everyone's trials are pooled.
+    condition
+        By default, the first.
+    ax
+        The axes to draw on. By default, those of a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
     """
     wanted = {
         "model": model,
@@ -75,7 +92,23 @@ def plot_predictive(
 def plot_posterior(
     posterior: "Posterior", parameter: str, model: str | None = None, ax: Axes | None = None
 ) -> Axes:
-    """Each participant's median and 95% interval, before the typical value's, by condition."""
+    """Draw each participant's median and 95% interval, before the typical value's, by condition.
+
+    Parameters
+    ----------
+    posterior
+        What `cuefit.bayes.sample` returned.
+    parameter
+        As it is named in `posterior.participants`.
+    model
+        By default, the first.
+    ax
+        The axes to draw on. By default, those of a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+    """
     people = _rows(posterior.participants, model=model, parameter=parameter)
     model = people["model"].iloc[0]
     typical = _rows(posterior.group, model=model, parameter=parameter, statistic="typical")
@@ -91,7 +124,8 @@ def plot_posterior(
             middles.append(start + 0.5)
             start += 1.15
         names = [plain(name) or "participants" for name in typical["condition"]]
-        ax.set_xticks(middles, names, rotation=30 * (len(names) * max(map(len, names)) > 24))
+        crowded = len(names) * max(map(len, names)) > 24
+        ax.set_xticks(middles, names, rotation=30 if crowded else 0)
         ax.set_title(plain(parameter))
         if people["high"].max() > 100 * people["low"].min() > 0 and people["high"].max() > 1:
             ax.set_yscale("log")
@@ -145,7 +179,15 @@ def _model_section(posterior: "Posterior", model: str) -> Section:
 
 
 def write_posterior(posterior: "Posterior", path: str | PathLike[str]) -> None:
-    """One page, which begins with whether the chains converged."""
+    """Write the page of a hierarchical fit, which begins with whether the chains converged.
+
+    Parameters
+    ----------
+    posterior
+        What `cuefit.bayes.sample` returned.
+    path
+        The HTML file to write.
+    """
     checks = posterior.diagnostics.drop(columns=["problems", "flags"])
     loo = posterior.loo.drop(columns=["n", "max_pareto_k"])
     scores = "Expected log predictive density (elpd) of left-out trials; higher is better."

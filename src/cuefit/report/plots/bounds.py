@@ -47,20 +47,30 @@ def bounds(fits: Fits, position: int, groups: Array, corners: Array) -> list[Arr
 def _exact(simulator: Simulator, p: Values, corners: Array) -> list[Array]:
     """A line for each memory, in the data's own units."""
     candidate, problem = simulator.candidate, simulator.problem
+
+    def contours(across: Array, up: Array) -> list[Array]:
+        x, y = np.meshgrid(across, up)
+        grid = flat(candidate.inputs(problem.probed_with(np.c_[x.ravel(), y.ravel()])))
+        sides = candidate.model.bound(p, grid).reshape(problem.memories, -1)  # type: ignore[misc]
+        return [
+            line
+            for z in sides[:, : x.size]
+            for line in contour_generator(x, y, z.reshape(x.shape), line_type="Separate").lines(0)
+        ]
+
     axes = list(np.linspace(corners[0], corners[1], GRID).T)
-    origin, unit = (np.broadcast_to(each, 2) for each in problem.units)
-    # A grid line through each cutoff keeps the corner of a conjunction square.
-    for i, cutoff in zip(candidate.columns, np.ravel(p.get("cutoff", ())), strict=False):
-        near = origin[i] + unit[i] * cutoff + np.array([-1e-4, 1e-4]) * np.ptp(corners[:, i])
+    lines = contours(*axes)
+    coarse = len(axes[0]) + len(axes[1])
+    if not lines:
+        return lines
+    # Where a bound runs along an axis, a grid line on either side of it keeps its corner square.
+    for i, margin in enumerate(1e-4 * np.ptp(corners, axis=0)):
+        along = np.concatenate(
+            [line[1:, i][abs(np.diff(line[:, i])) < 1e-6 * margin] for line in lines]
+        )
+        near = np.unique((along / margin).round())[:, None] * margin + [-margin, margin]
         axes[i] = np.union1d(axes[i], near.clip(*corners[:, i]))
-    x, y = np.meshgrid(*axes)
-    grid = flat(candidate.inputs(problem.probed_with(np.c_[x.ravel(), y.ravel()])))
-    sides = candidate.model.bound(p, grid).reshape(problem.memories, -1)  # type: ignore[misc]
-    return [
-        line
-        for z in sides[:, : x.size]
-        for line in contour_generator(x, y, z.reshape(x.shape), line_type="Separate").lines(0)
-    ]
+    return contours(*axes) if len(axes[0]) + len(axes[1]) > coarse else lines
 
 
 def _interpolated(fits: Fits, position: int, groups: Array) -> list[Array]:

@@ -1,6 +1,7 @@
 """Plots of which model fits best."""
 
 from collections.abc import Mapping
+from math import ceil
 
 import numpy as np
 import pandas as pd
@@ -34,6 +35,8 @@ from cuefit.report.wording import capital
 OPACITY = dict(zip(GRADES, (1.0, 0.6, 0.28), strict=True)) | {UNOPPOSED: 1.0}
 MOST_NAMES = 40
 """An axis with more participants or levels than this names only some."""
+LETTERS_PER_INCH = 8.2
+"""Of tick labels, per inch of a figure that also holds a legend."""
 
 
 def _rows_high(n: int) -> float:
@@ -41,7 +44,19 @@ def _rows_high(n: int) -> float:
 
 
 def plot_best(fits: Fits, ax: Axes | None = None) -> Axes:
-    """How often each model is best, by the strength of the evidence. Ties count apart."""
+    """Draw how often each model is best, by the strength of the evidence. Ties count apart.
+
+    Parameters
+    ----------
+    fits
+        What `cuefit.fit` returned.
+    ax
+        The axes to draw on. By default, those of a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+    """
     known, colour = evidence(fits), colours(fits.models)
     names = [known.models[i] for i in known.ranked]
     names += [name for name in (TIE, NO_VERDICT) if name in known.winner]
@@ -67,7 +82,19 @@ def plot_best(fits: Fits, ax: Axes | None = None) -> Axes:
 
 
 def plot_scores(fits: Fits, ax: Axes | None = None) -> Axes:
-    """How far each model is behind the best one: a dot per participant, and their median."""
+    """Draw how far each model is behind the best one: a dot per participant, and their median.
+
+    Parameters
+    ----------
+    fits
+        What `cuefit.fit` returned.
+    ax
+        The axes to draw on. By default, those of a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+    """
     known, colour = evidence(fits), colours(fits.models)
     alone = len(known.groups) == 1
     with canvas(ax, (5.2 if alone else 3.9, _rows_high(len(known.models)))) as ax:
@@ -120,23 +147,36 @@ def _stack(ax: Axes, heights: Mapping[str, Array], colour: Mapping[str, str], wi
         ax.add_collection(PolyCollection(list(bars), facecolor=colour[name], lw=0, snap=False))
         handles[name], bottom = Patch(color=colour[name], lw=0), bottom + height
     ax.set_ylim(0, 1)
-    legend(ax, dict(reversed(handles.items())), handlelength=1, ncols=1 + (len(handles) > 11))
+    legend(ax, dict(reversed(handles.items())), handlelength=1, ncols=2 if len(handles) > 11 else 1)
 
 
 def _name_columns(ax: Axes, names: list[str], title: str) -> None:
-    step = -(-len(names) // MOST_NAMES)
+    step = ceil(len(names) / MOST_NAMES)
     labels = [brief(name, 16) for name in names[::step]]
-    upright = (
-        len(labels) * (1 + max(map(len, labels))) > 18 * ax.figure.bbox.width / ax.figure.dpi / 2.2
-    )
-    ax.set_xticks(range(0, len(names), step), map(plain, labels), rotation=90 * upright)
+    inches = ax.figure.bbox.width / ax.figure.dpi
+    upright = len(labels) * (1 + max(map(len, labels))) > LETTERS_PER_INCH * inches
+    ax.set_xticks(range(0, len(names), step), map(plain, labels), rotation=90 if upright else 0)
     ax.set_xlim(-0.6, len(names) - 0.4)
     ax.tick_params(axis="x", length=0)
     ax.set_xlabel(plain(brief(title, 50)))
 
 
 def plot_weights(fits: Fits, criterion: str | None = None, ax: Axes | None = None) -> Axes:
-    """Each participant's model weights, by "bic" (the default), "aic" or "penalised_wssd"."""
+    """Draw each participant's model weights as a stacked bar.
+
+    Parameters
+    ----------
+    fits
+        What `cuefit.fit` returned.
+    criterion
+        "bic" (the default), "aic" or, for fits by WSSD, "penalised_wssd".
+    ax
+        The axes to draw on. By default, those of a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+    """
     known = evidence(fits)
     criterion = criterion or next(reversed(known.weights), "bic")
     if criterion not in known.weights:
@@ -180,7 +220,19 @@ def _strategy_colours(fits: Fits) -> dict[str, str]:
 
 
 def plot_strategies(fits: Fits, ax: Axes | None = None) -> Axes:
-    """The share of participants with each strategy, at each level of --by."""
+    """Draw the share of participants with each strategy, at each level of `by`.
+
+    Parameters
+    ----------
+    fits
+        Made with `by`.
+    ax
+        The axes to draw on. By default, those of a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+    """
     known, colour = evidence(fits), _strategy_colours(fits)
     code, levels = known.level.codes, list(known.level.categories)
     shares = {
@@ -194,7 +246,19 @@ def plot_strategies(fits: Fits, ax: Axes | None = None) -> Axes:
 
 
 def plot_switches(fits: Fits, ax: Axes | None = None) -> Axes:
-    """Each participant's strategy at each level of --by, paler where the evidence is weaker."""
+    """Draw each participant's strategy at each level of `by`, paler where evidence is weaker.
+
+    Parameters
+    ----------
+    fits
+        Made with `by`.
+    ax
+        The axes to draw on. By default, those of a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+    """
     known, colour = evidence(fits), _strategy_colours(fits)
     person, people = pd.factorize(known.groups["participant"])
     levels = list(known.level.categories)

@@ -52,8 +52,9 @@ def _scaled(values: Array, family: list[Array]) -> tuple[Array, str, str]:
     x = np.full(len(values), 0.5)
     if high > low:
         x = (scale(values.clip(low, high)) - scale(low)) / (scale(high) - scale(low))
-    left, right = "≤" * bool(low > least) + number(low), "≥" * bool(high < most) + number(high)
-    return x, left, right + " (log)" * bool(logarithmic)
+    left = f"≤{number(low)}" if low > least else number(low)
+    right = f"≥{number(high)}" if high < most else number(high)
+    return x, left, f"{right} (log)" if logarithmic else right
 
 
 def _within_fences(values: Array) -> Array:
@@ -64,11 +65,24 @@ def _within_fences(values: Array) -> Array:
 
 
 def plot_parameters(fits: Fits, model: str | None = None, ax: Axes | None = None) -> Axes:
-    """A row per parameter, with a dot per participant and a bar at the median.
+    """Draw a row per parameter, with a dot per participant and a bar at the median.
 
     Each row runs between the two values printed beside it, on a log scale where it says so.
     Far outliers sit at the ends, marked ≤ or ≥. Participants whom another model fits better
     are grey.
+
+    Parameters
+    ----------
+    fits
+        What `cuefit.fit` returned.
+    model
+        By default, the one that is most often best.
+    ax
+        The axes to draw on. By default, those of a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
     """
     known = evidence(fits)
     position = known.position(model)

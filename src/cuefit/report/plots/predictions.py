@@ -1,6 +1,7 @@
 """Plots of the observed beside the predicted."""
 
 from collections.abc import Sequence
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -39,11 +40,26 @@ def is_binned(measure: Measure, shown: Cells) -> bool:
 def plot_predictions(
     fits: Fits, model: str | None = None, measure: str | None = None, ax: Axes | None = None
 ) -> Axes:
-    """Observed against predicted: a dot per participant and stimulus.
+    """Draw observed against predicted: a dot per participant and stimulus.
 
-    `measure` is "estimate", "choice" or "rt". Participants whom another model fits better are
-    grey, and stimuli that were only predicted are triangles. Choices of stimuli that are seldom
-    repeated are pooled in tenths of predicted probability.
+    Participants whom another model fits better are grey, and stimuli that were only predicted are
+    triangles. Choices of stimuli that are seldom repeated are pooled in tenths of predicted
+    probability.
+
+    Parameters
+    ----------
+    fits
+        What `cuefit.fit` returned.
+    model
+        By default, the one that is most often best.
+    measure
+        "estimate", "choice" or "rt". By default, the first that the models predict.
+    ax
+        The axes to draw on. By default, those of a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
     """
     known, what = evidence(fits), measure_named(fits, measure)
     position = known.position(model)
@@ -92,10 +108,29 @@ def plot_stimuli(
     label: str | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """The mean response to each stimulus, beside the predictions of the three leading models.
+    """Draw the mean response to each stimulus, beside the models' predictions.
 
     With one feature, that is the x axis; otherwise stimuli are sorted by the observed mean. Many
-    stimuli are pooled with their neighbours. For choices, `label` is the one whose share is shown.
+    stimuli are pooled with their neighbours.
+
+    Parameters
+    ----------
+    fits
+        What `cuefit.fit` returned.
+    models
+        By default, the three that are most often best.
+    measure
+        "estimate", "choice" or "rt". By default, the first that the models predict.
+    participant
+        By default, everyone is pooled.
+    label
+        For choices, the one whose share is shown. By default, the first.
+    ax
+        The axes to draw on. By default, those of a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
     """
     known, what = evidence(fits), measure_named(fits, measure)
     if what.is_choice:
@@ -119,9 +154,7 @@ def plot_stimuli(
         handles: dict[str, Any] = {
             "observed": ax.errorbar(x, y, error, fmt="o", color=INK, ms=3.5, lw=0.7, zorder=3)
         }
-        for position, dashes in zip(
-            positions, ("-", "--", "-.", ":") * len(positions), strict=False
-        ):
+        for position, dashes in zip(positions, cycle(("-", "--", "-.", ":"))):
             name, own = known.models[position], cells(fits, position, np.unique(shown.group))
             features = pd.MultiIndex.from_arrays(own.values(feature_columns(fits)).T)
             at = place[index.get_indexer(features)]

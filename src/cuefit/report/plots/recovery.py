@@ -18,7 +18,21 @@ TRADE_OFF = 0.7
 
 
 def plot_confusion(recovery: Recovery, inverse: bool = False, ax: Axes | None = None) -> Axes:
-    """How often each model wins on each model's data; or how likely each is, given the winner."""
+    """Draw how often each model wins on each model's data.
+
+    Parameters
+    ----------
+    recovery
+        What `cuefit.inference.recover` returned.
+    inverse
+        Draw instead how likely each model is, given the winner.
+    ax
+        The axes to draw on. By default, those of a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+    """
     table = recovery.inverse if inverse else recovery.confusion
     rows, columns, values = table.columns[:3]
     grid = table.pivot(index=rows, columns=columns, values=values)
@@ -39,7 +53,19 @@ def plot_confusion(recovery: Recovery, inverse: bool = False, ax: Axes | None = 
 
 
 def plot_parameter_recovery(recovery: Recovery, model: str) -> Figure:
-    """Estimates against generating values, for up to 24 parameters of one model."""
+    """Draw estimates against generating values, in a panel for each of up to 24 parameters.
+
+    Parameters
+    ----------
+    recovery
+        What `cuefit.inference.recover` returned.
+    model
+        The generating model.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+    """
     own = recovery.estimates[recovery.estimates["generating"] == model]
     if own.empty:
         raise unknown("model with parameters", model, recovery.estimates["generating"].unique())
@@ -72,7 +98,21 @@ def _scatter(ax: Axes, true: pd.Series, estimate: pd.Series, colour: str) -> Non
 
 
 def plot_power(recovery: Recovery, by: str = "trials", ax: Axes | None = None) -> Axes:
-    """The chance of finding each model, by the number of "trials" or of "participants"."""
+    """Draw the chance of finding each model.
+
+    Parameters
+    ----------
+    recovery
+        What `cuefit.inference.recover` returned.
+    by
+        "trials" for one person's model, or "participants" for the group's.
+    ax
+        The axes to draw on. By default, those of a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+    """
     if by not in ("trials", "participants"):
         raise unknown("size", by, ("trials", "participants"))
     table = recovery.by_trials if by == "trials" else recovery.power.query("length == 1")
@@ -96,7 +136,15 @@ def plot_power(recovery: Recovery, by: str = "trials", ax: Axes | None = None) -
 
 
 def write_recovery(recovery: Recovery, path: str | PathLike[str]) -> None:
-    """Write the page of a recovery study."""
+    """Write the page of a recovery study.
+
+    Parameters
+    ----------
+    recovery
+        What `cuefit.inference.recover` returned.
+    path
+        The HTML file to write.
+    """
     summary = recovery.summary
     worst = summary.loc[summary["recovered"].idxmin()]
     lead = f"The generating model won on {summary['recovered'].mean():.1%} of simulated data sets."
@@ -122,9 +170,10 @@ def write_recovery(recovery: Recovery, path: str | PathLike[str]) -> None:
             [f"{recovery.headline}.", Table(_spaced(summary), digits=2), *recovery.notes()],
         ),
         Section("Model recovery", selection),
-        *[Section("Power", power)] * (len(recovery.models) > 1),
-        *(_parameters(recovery, model) for model in recovery.parameters["model"].unique()),
     ]
+    if len(recovery.models) > 1:
+        sections.append(Section("Power", power))
+    sections += [_parameters(recovery, model) for model in recovery.parameters["model"].unique()]
     write_page(path, "Recovery of simulated data", sections, lead)
 
 
@@ -141,7 +190,8 @@ def _parameters(recovery: Recovery, model: str) -> Section:
     # Two shares of one total are one parameter, and no finding.
     pairs = pairs[pairs["correlation"].abs().between(TRADE_OFF, 1 - 1e-9)]
     caption = "Triangles lie beyond the edge."
-    caption += f" The first {MOST_PANELS} parameters are shown." * (len(table) > MOST_PANELS)
+    if len(table) > MOST_PANELS:
+        caption += f" The first {MOST_PANELS} parameters are shown."
     blocks: list[Block] = [
         Plot(plot_parameter_recovery(recovery, model), caption),
         Table(_spaced(table)),

@@ -14,9 +14,22 @@ FEWEST = 5
 
 
 def plot_rt_quantiles(fits: Fits, model: str, ax: Axes | None = None, *, where: Names = ()) -> Axes:
-    """Observed and predicted RT quantiles of correct and error responses, averaged over fits.
+    """Draw observed and predicted RT quantiles of correct responses and errors, averaged over fits.
 
-    `where` selects trials, such as "participant=3" or "colour=4,8".
+    Parameters
+    ----------
+    fits
+        Of RT models, by their likelihood.
+    model
+        The one whose predictions are drawn.
+    ax
+        The axes to draw on. By default, those of a new figure.
+    where
+        Selectors of trials, such as "participant=3" or "colour=4,8".
+
+    Returns
+    -------
+    matplotlib.axes.Axes
     """
     table = rt_quantiles(fits, models=model, where=where)
     kind = [*fits.about.keys, "outcome"]

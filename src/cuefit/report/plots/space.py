@@ -41,11 +41,27 @@ def plot_space(
     key: bool = True,
     ax: Axes | None = None,
 ) -> Axes:
-    """Each stimulus's commonest response, and the bound of each participant's best model.
+    """Draw each stimulus's commonest response, and the fitted bounds.
 
-    `participant` and `level` (of --by) narrow it down, and `model` draws that model's bounds
-    instead. A model without a bound of its own has a thin line where its likeliest response
-    changes, interpolated between the stimuli. `key=False` leaves the legend out.
+    A model without a bound of its own has a thin line where its likeliest response changes,
+    interpolated between the stimuli.
+
+    Parameters
+    ----------
+    fits
+        Of choices with two features.
+    participant, level
+        One participant, or one level of `by`. By default, all.
+    model
+        Whose bounds to draw. By default, those of each participant's best model.
+    key
+        Whether to draw the legend.
+    ax
+        The axes to draw on. By default, those of a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
     """
     if not has_space(fits):
         raise InputError("The stimulus space is drawn for choices with two features.")

@@ -25,7 +25,9 @@ def scored(estimates):
             | {"n": 50, "n_parameters": 1, "aic": columns["bic"], "wssd": np.nan}
             | {"rmsd": 2 + 0.01 * columns["bic"], "flags": "", **columns}
         )
-        about = replace(estimates.about, strategies=dict(list(STRATEGIES.items())[:k]))
+        about = replace(
+            estimates.about, strategies=dict(list(STRATEGIES.items())[:k]), criterion=""
+        )
         return replace(estimates, table=table, about=about)
 
     return make

@@ -146,11 +146,13 @@ def test_each_model_is_described_with_its_own_constraints(categories):
         "gcm,bound-conjunctive,guessing",
         features="length,angle",
         feedback="category",
+        participant="participant",
         tie="cutoff_length=2*cutoff_angle",
         **options,
     )
     assert models_table(plan)["as run"].tolist() == [
-        "euclidean distance; gaussian similarity; gamma fixed at 1; c estimated per level of block",
+        "euclidean distance; gaussian similarity; memory of earlier trials only; "
+        "gamma fixed at 1; c estimated per level of block",
         "noise from 1 to 9; cutoff_length = 2*cutoff_angle",
         "",
     ]

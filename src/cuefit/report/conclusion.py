@@ -157,9 +157,10 @@ def _other_winners(fits: Fits) -> dict[str, Array]:
     if len(known.models) == 1:
         return {}
     kinds: dict[str, str] = {}
-    # The plan knows whether RMSD can judge these responses, and so which score comes first.
-    available = comparison.criteria(fits.table)
-    for name in (name for name in (known.criterion, *fits.plan.criteria) if name in available):
+    names = comparison.criteria(fits.table)
+    if known.criterion.endswith("log_likelihood"):  # then RMSD cannot judge these responses
+        names = [name for name in names if not name.endswith("rmsd")]
+    for name in names:
         if name.startswith(("cv_", "test_", "aic", "bic", "penalised_wssd")):
             kinds.setdefault(name.partition("_")[0], name)
     return {

@@ -47,6 +47,7 @@ def _data(fits: Fits) -> str:
         rules.append(f"more than {reading.trim_sd:g} SD from the participant's mean{within}")
     sentences = [
         f"The data were {answers}, from {counted(people, who)}.",
+        _scale(fits.plan),
         f"The stimuli had {features}.",
     ]
     if reading.where:
@@ -95,7 +96,6 @@ def _estimation(fits: Fits) -> str:
     return paragraph(
         f"We fitted {models} (see the table) separately for {each} {software}, by {sense} "
         f"{_objective(fits)}.",
-        _scale(fits.plan),
         _search(fits.plan),
         _uncertainty(fits),
     )

@@ -7,7 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 import pandas as pd
 import pytest
-from jax.scipy.stats import norm, t
+from jax.scipy.stats import norm, poisson, t
 from scipy import stats
 from scipy.optimize import minimize
 
@@ -170,3 +170,83 @@ def test_the_checker_finds_a_look_at_the_next_response():
 
     with pytest.raises(cuefit.InputError, match="before it was given"):
         cuefit.check_model(cheats)
+
+
+@cuefit.model(task="estimation", memory="none")
+def first_cue(p, x):
+    return 9 + x.probes[:, 0]
+
+
+@pytest.mark.parametrize(
+    ("methods", "message"),
+    [
+        ({"log_density": lambda self, m, p, r: stats.norm.logpdf(r, m)}, "Use jax.numpy in place"),
+        ({"log_density": lambda self, m, p, r: norm.logpdf(r, m).sum()}, "one result for each"),
+        ({"log_density": lambda self, m, p, r: norm.logpdf(r, m, p["sd"])}, "Declare it"),
+        ({"log_density": cuefit.Response.log_density}, "Mine needs `log_density"),
+        ({"draw": cuefit.Response.draw}, "Mine needs `draw"),
+        ({"draw": lambda self, m, p, rng: rng.normal(m[0])}, "`draw` of Mine must give one"),
+        ({"draw": lambda self, m, p, rng: rng.normal(m, 3 * p["width"])}, "does not describe"),
+        (
+            {
+                "log_density": lambda self, m, p, r: -0.5 * (r - m) ** 2,
+                "draw": lambda self, m, p, rng: rng.normal(m),
+            },
+            "keep every constant",
+        ),
+        (
+            {
+                "log_density": lambda self, m, p, r: r * jnp.log(m) - m,
+                "draw": lambda self, m, p, rng: rng.poisson(m),
+            },
+            "keep every constant",
+        ),
+    ],
+)
+def test_the_checker_names_a_mistake_in_a_response(methods, message):
+    with pytest.raises(cuefit.InputError, match=message):
+        cuefit.check_model(first_cue.with_response(type("Mine", (Student,), methods)()))
+
+
+def test_the_checker_accepts_counts_and_a_censored_density():
+    class Poisson(cuefit.Response):
+        def log_density(self, prediction, p, response):
+            return poisson.logpmf(response, prediction)
+
+        def draw(self, prediction, p, rng):
+            return rng.poisson(prediction)
+
+    class Censored(cuefit.Response):
+        def log_density(self, prediction, p, response):
+            below, within = norm.logcdf(6, prediction, 5), norm.logpdf(response, prediction, 5)
+            return jnp.where(response <= 6, below, within)
+
+        def draw(self, prediction, p, rng):
+            return rng.normal(prediction, 5).clip(6)
+
+    for response in (Poisson(), Censored()):
+        assert cuefit.check_model(first_cue.with_response(response)) is None
+
+
+def test_plain_probabilities_get_no_likelihood():
+    @cuefit.model(task="classification", memory="none", n_labels=2)
+    def plain(p, x):
+        return jax.nn.softmax(x.probes * jnp.array([1.0, 0.0]))
+
+    counts = pd.DataFrame({"x": 1.0, "r": ["A", "B"], "n": [30, 10]})
+    with pytest.raises(cuefit.InputError, match="logarithms"):
+        cuefit.fit(counts, [plain, "guessing"], features="x", response="r", count="n")
+
+
+def test_another_response_drops_nothing_from_a_model_silently():
+    class Rule(cuefit.Choices):
+        pass
+
+    assert cuefit.find_model("gcm[x]+recency").with_response(Rule()).name == "gcm-x-recency-rule"
+    for name, message in (("gcm+lapse", "part of the response"), ("mapping", "for estimation")):
+        with pytest.raises(cuefit.InputError, match=message):
+            cuefit.find_model(name).with_response(Rule())
+    ruled, trials = cuefit.find_model("gcm").with_response(Rule()), cuefit.example("categories")
+    reading = {"features": "length,angle", "response": "response", "feedback": "category"}
+    with pytest.raises(cuefit.InputError, match="--metric would change none"):
+        cuefit.fit(trials, ruled, metric="euclidean", participant="participant", **reading)

@@ -19,7 +19,7 @@ from cuefit.fitting.foresight import UNSEEN
 from cuefit.fitting.plan import make_plan
 from cuefit.models.catalogue import find_model
 from cuefit.models.model import Model
-from cuefit.models.parameters import Values
+from cuefit.models.parameters import Array, Values
 from cuefit.responses.sums import Arrays
 
 _ADVICE = {
@@ -31,6 +31,8 @@ _ADVICE = {
     KeyError: "Declare it in `parameters`. A group such as `w` is one array, under that name.",
 }
 _SHAPES = "If it is for two labels or a set number of features, declare `n_labels` or `n_features`."
+_DRAWS = 10_000
+"""Measures a density's total to about 1.5%."""
 
 
 def check_model(model: Model | str, seed: int = 0) -> None:
@@ -38,7 +40,8 @@ def check_model(model: Model | str, seed: int = 0) -> None:
 
     Its predictions must be finite, of the right kind, and blind to padding and to feedback not
     yet seen. Every parameter must matter and have a finite derivative. A fit to its own data must
-    reach the generating values' score.
+    reach the generating values' score. With a response of your own, `draw` and `log_density` must
+    describe the same distribution.
 
     Parameters
     ----------
@@ -80,9 +83,18 @@ def check_model(model: Model | str, seed: int = 0) -> None:
         if declared.sees_responses:
             yield from _foresight(simulator, draws[0])
         yield from _idle_parameters(simulator, draws)
+        if declared.response and declared.task == "estimation":
+            yield from _density_faults(simulator, draws[0], rng)
         yield from _fitting_faults(simulator, draws[0], rng)
 
-    for fault in faults():
+    try:
+        fault = next(faults(), None)
+    except InputError as error:
+        if (cause := error.__cause__) is None and "must return" not in str(error):
+            raise
+        advice = next((text for kind, text in _ADVICE.items() if isinstance(cause, kind)), _SHAPES)
+        raise InputError(f"{str(error).rstrip('.')}. {advice}") from cause
+    if fault:
         raise InputError(f"Model {declared.name!r} {fault}")
 
 
@@ -114,14 +126,7 @@ def _simulator(model: Model | str, trials: pd.DataFrame, memory: str | None) -> 
 
 def _outputs(simulator: Simulator, values: Values) -> Arrays:
     """One row per trial."""
-    try:
-        outputs = simulator.summary(values)
-    except InputError as error:
-        if (cause := error.__cause__) is None and "must return" not in str(error):
-            raise
-        advice = next((text for kind, text in _ADVICE.items() if isinstance(cause, kind)), _SHAPES)
-        raise InputError(f"{str(error).rstrip('.')}. {advice}") from cause
-    problem = simulator.problem
+    outputs, problem = simulator.summary(values), simulator.problem
     probes = problem.probe[np.argsort(problem.rows)]
     return {name: output[0, probes] for name, output in outputs.items()}
 
@@ -199,6 +204,38 @@ def _idle_parameters(simulator: Simulator, draws: list[Values]) -> Iterator[str]
         ]
         if swaps and all(_same(_outputs(simulator, a), _outputs(simulator, b)) for a, b in swaps):
             yield f"does not depend on {name!r}, which BIC would count. Use it or remove it."
+
+
+def _density_faults(
+    simulator: Simulator, values: Values, rng: np.random.Generator
+) -> Iterator[str]:
+    """A density that lacks a constant has the same optimum, but wins or loses every comparison."""
+    response, p = simulator.candidate.response, simulator.layout.for_model(values, 0)
+    (prediction,) = simulator.derived("predict", lambda prediction, p: prediction, values)
+
+    def log_density(prediction: Any, p: Values, answers: Array) -> Array:
+        observed = {"probe": np.zeros(_DRAWS, int), "response": answers}
+        return response.outputs(prediction, p, observed)["log_density"]
+
+    with numerics():
+        drawn = np.sort(response.simulate(prediction, p, np.zeros(_DRAWS, int), rng)[0]) * 1.0
+    (logs,) = simulator.derived("log density", log_density, values, drawn)
+    answers, first, counts = np.unique(drawn, return_index=True, return_counts=True)
+    expected = _DRAWS * np.exp(logs[first])
+    # A whole number that is drawn often has a probability. Five standard errors are allowed.
+    frequent = (counts >= 100) & (answers % 1 == 0)
+    agrees = (abs(expected - counts) < 5 * np.sqrt(counts))[frequent].all()
+    single = (counts[:-1] == 1) & (counts[1:] == 1)
+    if single.sum() > _DRAWS / 2:
+        # Between neighbouring draws, a density's mass is exponential, with a median of log 2.
+        masses = (expected[:-1] * np.diff(answers))[single]
+        agrees &= abs(np.median(masses) / np.log(2) - 1) < 0.1
+    if not agrees:
+        yield (
+            f"has a `log_density` that does not describe what `draw` gives, at "
+            f"{simulator.named(values)}. Check both, and keep every constant of the density: "
+            "without one, its fit cannot be compared with other models'."
+        )
 
 
 def _fitting_faults(

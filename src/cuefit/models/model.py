@@ -195,16 +195,28 @@ class Model:
         ----------
         response : Response
         name : str, optional
-            By default, this model's name and that of the response's class, in lower case.
+            By default, this model's name and that of the response's class, joined by hyphens.
 
         Returns
         -------
         Model
-            A model of your own, which `fit` takes beside any others.
+            A model of your own, which `fit` takes beside any others. It keeps the options, such
+            as `metric`, that `find_model` was given, and those of a run do not change it.
         """
-        made = replace(self, response=response)
-        family = f"{self.family}-{type(made.response).__name__.lower()}"
-        return replace(made, name=name or family)
+        made = replace(self, response=response, options={})
+        kind = type(made.response).__name__
+        if made.task != self.task:
+            raise InputError(
+                f"Model {self.name!r} is for {self.task}, but {kind} is for {made.task}. Subclass "
+                "cuefit.Response for estimation, and cuefit.Choices for classification."
+            )
+        for variant in sorted(self.variants - {"past", "recency"}):
+            raise InputError(
+                f"+{variant} is part of the response, which {kind} replaces. Leave it out of "
+                f"{self.name!r}, and write it into {kind}."
+            )
+        parts = [self.family, *self.parts.features, *self.parts.variants, kind.lower()]
+        return replace(made, name=name or "-".join(parts))
 
     @cached_property
     def parts(self) -> Name:

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from cuefit.errors import InputError
 from cuefit.models.inputs import Seen
 from cuefit.models.model import Model
 from cuefit.models.parameters import Array, Parameter, Range, Values, namespace
@@ -14,6 +15,8 @@ from cuefit.responses.response import Response
 from cuefit.responses.sums import Arrays, Terms, sums
 
 LAPSE = Range(0, 1, typical=(0.005, 0.2))
+_SLACK = 1e-3
+"""How far from 1 probabilities may sum, so that a model can keep them away from 0."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,7 +81,7 @@ class Choices(Response):
         return self.summary(prediction, p)
 
     def summary(self, prediction: Any, p: Values) -> Arrays:
-        log_p = self.log_p(prediction, p)
+        log_p = self._checked("log_p", prediction, p)
         if not self.lapses:
             return {"log_p": log_p}
         xp, guess = namespace(log_p), (p["lapse"] + 1e-100) / log_p.shape[-1]
@@ -98,6 +101,13 @@ class Choices(Response):
         return outputs["log_p"][places]
 
     def scores(self, outputs: Arrays, observed: Arrays) -> dict[str, float]:
+        totals = np.exp(np.logaddexp.reduce(outputs["log_p"][observed["n"] > 0], -1))
+        if np.count_nonzero(abs(totals - 1) > _SLACK) > totals.size / 2:
+            raise InputError(
+                f"A model's probabilities of the labels sum to about {np.median(totals):.3g}, not "
+                "to 1, so it has no likelihood. It must return their logarithms, as "
+                "jax.nn.log_softmax does. Run cuefit.check_model on each of your own models."
+            )
         return {"log_likelihood": -self.terms(outputs, observed).loss}
 
     def is_constant(self, observed: Arrays) -> bool:

@@ -85,14 +85,19 @@ class Response:
 
     def log_density(self, prediction: Any, p: Values, response: Array) -> Array:
         """Each trial's log density or log probability, computed with `jax.numpy`."""
-        raise NotImplementedError
+        raise InputError(f"{type(self).__name__} needs `log_density(prediction, p, response)`.")
 
     def draw(self, prediction: Any, p: Values, rng: np.random.Generator) -> Array:
         """One random response for each trial, computed with NumPy."""
-        raise NotImplementedError
+        raise InputError(f"To simulate, {type(self).__name__} needs `draw(prediction, p, rng)`.")
 
     def mean(self, prediction: Any, p: Values) -> Array:
         """The expected response, for the tables. By default it is the prediction itself."""
+        if getattr(prediction, "ndim", None) != 1:
+            raise InputError(
+                f"The prediction is not one number per probe, so {type(self).__name__} needs "
+                "`mean(prediction, p)`, the expected response."
+            )
         return prediction
 
     def variance(self, prediction: Any, p: Values) -> Array:
@@ -101,6 +106,25 @@ class Response:
             f"To choose items for it, give {type(self).__name__} a method "
             "`variance(self, prediction, p)` that returns the variance of a response."
         )
+
+    def _checked(self, method: str, prediction: Any, *more: Any) -> Array:
+        """Call one of these. A result of another shape would be broadcast without a word."""
+        name = f"`{method}` of {type(self).__name__}"
+        try:
+            result = getattr(self, method)(prediction, *more)
+        except InputError:
+            raise
+        except Exception as error:
+            cause = str(error).partition("\n")[0]
+            raise InputError(f"{name} failed with {type(error).__name__}: {cause}") from error
+        rows = len(jax.tree.leaves(prediction)[0])
+        shape = (rows, *np.shape(result)[-1:]) if method == "log_p" else (rows,)
+        if np.shape(result) != shape:
+            raise InputError(
+                f"{name} must give one result for each of the prediction's {rows} rows, not "
+                f"{'None' if result is None else f'the shape {np.shape(result)}'}."
+            )
+        return result
 
     # What the model needs and returns.
 
@@ -150,12 +174,12 @@ class Response:
     def outputs(self, prediction: Any, p: Values, observed: Arrays) -> Arrays:
         """What a model's prediction implies for one condition."""
         per_trial = jax.tree.map(lambda part: part[observed["probe"]], prediction)
-        log_density = self.log_density(per_trial, p, observed["response"])
+        log_density = self._checked("log_density", per_trial, p, observed["response"])
         return {**self.summary(prediction, p), "log_density": log_density}
 
     def summary(self, prediction: Any, p: Values) -> Arrays:
         """The outputs that need no answers: one row per probe."""
-        return {"estimate": self.mean(prediction, p)}
+        return {"estimate": self._checked("mean", prediction, p)}
 
     def terms(self, outputs: Arrays, observed: Arrays) -> Terms:
         """The loss, in units of negative log likelihood."""
@@ -211,7 +235,8 @@ class Response:
         self, prediction: Any, p: Values, probe: Array, rng: np.random.Generator
     ) -> tuple[Array, Array]:
         """A response and an RT, which may be NaN, for each entry of `probe`."""
-        return self.draw(jax.tree.map(lambda part: part[probe], prediction), p, rng), np.nan
+        per_trial = jax.tree.map(lambda part: part[probe], prediction)
+        return self._checked("draw", per_trial, p, rng), np.nan
 
     def recorded(self, asked: Answers, response: Array, rt: Array) -> Answers:
         """Simulated responses as the experiment would have recorded them."""

@@ -95,11 +95,11 @@ BARS = pd.DataFrame({"size": [35, 60, 82, 120, 70], "floor": [4, 0, 7, 2, 1]})
     ("items", "options", "units"),
     [
         (None, {"preset": "helversen-rieskamp-2009-three-predictive", "sessions": 2}, "given"),
-        (None, {"preset": "nosofsky-stanton-2005-2", "trials": 32}, "given"),
-        (None, {"environment": "5-4", "sessions": 2}, "given"),
-        (None, {"environment": "rule-based", "trials": 40}, "given"),
+        (None, {"preset": "nosofsky-stanton-2005-2", "trials": 32}, None),
+        (None, {"environment": "5-4", "sessions": 2}, None),
+        (None, {"environment": "rule-based", "trials": 40}, None),
         (additive([30, 10], 20), {"models": "mean"}, "given"),
-        (BARS.assign(criterion=[5, 9, 14, 99, 7]), {"models": "mapping,regression"}, None),
+        (BARS.assign(criterion=[5, 9, 14, 99, 7]), {}, "range"),
     ],
 )
 def test_the_analysis_states_all_that_the_task_knows(items, options, units, tmp_path):
@@ -117,3 +117,27 @@ def test_the_analysis_states_all_that_the_task_knows(items, options, units, tmp_
     in_order = study.trials.assign(turn=study.turn).query("participant == '1'").sort_values("turn")
     expected = product(sessions, planned.trials(1).trial_number)
     assert list(zip(in_order.session, in_order.trial_number, strict=True)) == list(expected)
+
+
+def export_with_perfect_answers(planned, folder):
+    export(planned, folder)
+    for participant in (1, 2):
+        trials = planned.trials(participant).assign(participant=participant, rt=500)
+        trials["response"] = trials[planned.items.outcome].replace("", "A")
+        trials.to_csv(folder / f"data/{participant}.csv", index=False)
+
+
+def test_a_rerun_leaves_a_model_its_own_units(tmp_path):
+    planned = experiment(environment="rule-based", participants=2, trials=40)
+    export_with_perfect_answers(planned, tmp_path)
+    plan = read_analysis(tmp_path / "analysis.toml", models="sustain,gcm")
+    assert [each.units for each in plan.candidates] == ["trained", "given"]
+
+
+def test_the_models_are_not_told_directions_that_a_participant_had_to_learn(tmp_path):
+    planned = experiment(additive([30, 10], 20), participants=2, directions="both")
+    export_with_perfect_answers(planned, tmp_path)
+    plans = [read_analysis(tmp_path / name) for name in ("analysis.toml", "analysis-hidden.toml")]
+    assert [list(plan.study.groups.participant) for plan in plans] == [["1"], ["2"]]
+    assert [plan.settings.directions for plan in plans] == [(1, 1), None]
+    assert any("analysis-hidden.toml" in note for note in planned.notes)

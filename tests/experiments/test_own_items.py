@@ -106,19 +106,14 @@ def test_bars_keep_their_names_and_only_change_places():
 @pytest.mark.parametrize(
     ("items", "options", "expected"),
     [
-        (None, {"environment": "5-4"}, True),
-        (None, {"environment": "job-candidates"}, True),
-        (None, {"environment": "colours-4-8"}, True),
-        (None, {"environment": "rule-based"}, True),
-        (None, {"environment": "rule-based", "line_angles": "0..20"}, False),
-        (lines([80, 250], [10, 60]), {}, False),
-        (lines([80, 250], [10, 60]), {"colours": "#000000,#ffffff"}, False),
-        (FLATS, {}, False),
-        (FLATS.assign(lift=[33, 50, 88]), {}, True),
+        (None, {"environment": "job-candidates"}, "given"),
+        (lines([80, 250], [10, 60]), {}, None),
+        (FLATS, {}, "range"),
+        (FLATS.assign(lift=[33, 50, 88]), {}, "given"),
     ],
 )
-def test_whether_the_features_are_drawn_on_one_scale(items, options, expected):
-    assert experiment(items, **options).on_one_scale == expected
+def test_the_units_in_which_the_cues_are_shown(items, options, expected):
+    assert experiment(items, **options).feature_units == expected
 
 
 @pytest.mark.parametrize(

@@ -197,7 +197,11 @@ def test_speeded_classification_keeps_the_papers_timing(page, exported, photogra
     script = [
         (right[0], "CORRECT", "$0.01"),
         (wrong[1], "INCORRECT", "$0.00"),
-        (None, f"TOO SLOW: category {planned.category[2]}", "\N{MINUS SIGN}$0.01"),
+        (
+            None,
+            f"TOO SLOW: category {planned.category[2]} (key {planned.correct_key[2].upper()})",
+            "\N{MINUS SIGN}$0.01",
+        ),
         (right[3].upper(), "CORRECT", "$0.00"),
     ]
     with page.expect_download() as waiting:
@@ -261,7 +265,7 @@ def test_three_categories_and_a_test_without_feedback(page, exported, photograph
         page.keyboard.press("2")
         messages.add(page.locator(".message").inner_text())
         page.clock.run_for(1000)
-    assert messages == {"CORRECT", "INCORRECT: category b", "INCORRECT: category c"}
+    assert messages == {"CORRECT", "INCORRECT: category b (key 3)", "INCORRECT: category c (key 1)"}
     page.clock.run_for(500)
     photograph(page, "classification-second-part")
     page.keyboard.press("Space")

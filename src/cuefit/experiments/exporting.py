@@ -19,7 +19,6 @@ from cuefit.experiments.jspsych import ASSETS
 from cuefit.experiments.payoff import answer_range, payoff
 from cuefit.experiments.trials import Experiment
 from cuefit.folder import check_folder, new_folder
-from cuefit.models.catalogue import find_model
 
 WEB = files("cuefit.experiments") / "web"
 SHARED_SCRIPTS = ("screens.js", "runs.js", "server.js", "identity.js", "experimenter.js")
@@ -46,7 +45,7 @@ def export(experiment: Experiment, out: str | os.PathLike[str]) -> None:
         the task is to rate similarity, `analysis.toml`. An earlier export there is replaced,
         unless its `data/` holds files.
     """
-    how, data = experiment.procedure, Path(out) / "data"
+    data = Path(out) / "data"
     check_folder(out, "experiment")
     if any(data.glob("[!.]*")):
         raise InputError(f"{data} holds data from the task that is there. Give --out a new folder.")
@@ -57,8 +56,8 @@ def export(experiment: Experiment, out: str | os.PathLike[str]) -> None:
         fingerprint.update(content)
     settings |= {"fingerprint": fingerprint.hexdigest()[:16], "export": secrets.token_hex(8)}
     written |= _pages(experiment, settings)
-    if how.task != "similarity":
-        written["analysis.toml"] = tomli_w.dumps(_analysis(experiment)).encode()
+    for name, directions in experiment.analyses.items():
+        written[name] = tomli_w.dumps(_analysis(experiment, directions)).encode()
 
     with new_folder(out, "experiment") as folder:
         for subfolder in {Path(name).parent for name in written}:
@@ -133,7 +132,7 @@ def _settings(experiment: Experiment) -> dict[str, Any]:
     return settings | {"noun": experiment.picture.split()[-1], "keys": keys}
 
 
-def _analysis(experiment: Experiment) -> dict[str, Any]:
+def _analysis(experiment: Experiment, directions: str | None) -> dict[str, Any]:
     """The analysis file that fits the task's data: the test phase, or else all of training."""
     how, items = experiment.procedure, experiment.items
     data: dict[str, Any] = {
@@ -153,9 +152,10 @@ def _analysis(experiment: Experiment) -> dict[str, Any]:
     if how.task == "classification":
         data |= {"rt": "rt"} | ({"deadline": how.deadline} if how.deadline else {})
     fit: dict[str, Any] = {"models": experiment.models, "seed": how.seed}
-    told = how.directions in ("shown", "both")
-    if told and any("directions" in find_model(name).options for name in experiment.models):
+    if len(experiment.analyses) > 1:
+        data["where"] = [f"directions={directions}"]
+    if directions == "shown":
         fit["directions"] = ["+"] * len(items.features)
-    if experiment.on_one_scale:
-        fit["feature_units"] = "given"
+    if experiment.feature_units:
+        fit["feature_units"] = experiment.feature_units
     return {"format": 2, "data": data, "fit": fit}

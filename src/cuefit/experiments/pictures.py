@@ -52,14 +52,6 @@ def pictures(items: Items, how: Procedure, rng: np.random.Generator) -> pd.DataF
     return _lines(items, how) if kind == "line" else _approximate_colours(items)
 
 
-def on_one_scale(items: Items, how: Procedure) -> bool:
-    """Whether a unit of one feature is drawn as large as a unit of any other."""
-    kind = picture_kind(items, how)
-    if kind == "line":
-        return all(getattr(how, name) == ends for name, ends in usual_lines(items).items())
-    return kind != "colour"
-
-
 def _figures(items: Items, rng: np.random.Generator) -> pd.DataFrame:
     columns: dict[str, Any] = {name: levels[0] for name, levels in FIGURES.items()}
     cues = rng.permutation(items.stimuli, axis=1).astype(int).T

@@ -168,11 +168,29 @@ class Experiment:
         return pictures.picture_kind(self.items, self.procedure)
 
     @property
-    def on_one_scale(self) -> bool:
-        """Whether the task draws a unit of each feature equally large."""
-        if self.picture == "card":
-            return cards.on_one_scale(self._wording)
-        return pictures.on_one_scale(self.items, self.procedure)
+    def feature_units(self) -> str | None:
+        """Those in which a card shows its cues, since every bar is equally wide. Else None."""
+        if self.picture != "card":
+            return None
+        return "given" if cards.on_one_scale(self._wording) else "range"
+
+    @property
+    def analyses(self) -> dict[str, str | None]:
+        """The exported analysis files, and whether each one's models are "shown" the directions.
+
+        One analysis has one set of directions, so those who had to learn them get their own.
+        With the paper's job candidates, both groups are compared under the true directions.
+        """
+        how = self.procedure
+        if how.task == "similarity":
+            return {}
+        if not any("directions" in find_model(name).options for name in self.models):
+            return {"analysis.toml": None}
+        if how.directions != "both":
+            return {"analysis.toml": how.directions}
+        if are_job_candidates(self.items):
+            return {"analysis.toml": "shown"}
+        return {"analysis.toml": "shown", "analysis-hidden.toml": "hidden"}
 
     @property
     def notes(self) -> list[str]:
@@ -181,6 +199,11 @@ class Experiment:
         if how.participants % len(self.groups):
             notes.append(
                 f"{how.participants} participants do not fill {len(self.groups)} groups equally."
+            )
+        if len(self.analyses) > 1:
+            notes.append(
+                "analysis.toml fits those who are told the directions, and analysis-hidden.toml "
+                "those who have to learn them. Run both."
             )
         if self.picture == "approximate colour":
             saturation, brightness = self.items.features

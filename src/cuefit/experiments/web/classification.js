@@ -78,11 +78,13 @@ const task = {
     const last = () => run.answers.at(-1).response;
     const verdict = () => {
       if (!row.show_feedback) return "TOO SLOW";
+      // The keys differ between participants, and are not on this screen.
+      const right = `category ${row.category} (key ${row.correct_key.toUpperCase()})`;
       // The analysis takes every training trial to have taught its category.
-      if (last() === null) return `TOO SLOW: category ${row.category}`;
+      if (last() === null) return `TOO SLOW: ${right}`;
       if (last() === row.correct_key) return "CORRECT";
       // With two categories, the right one goes without saying.
-      return settings.keys.length > 2 ? `INCORRECT: category ${row.category}` : "INCORRECT";
+      return settings.keys.length > 2 ? `INCORRECT: ${right}` : "INCORRECT";
     };
     // In the test, the running total would give the right answers away.
     const total = () => (settings.bonus && row.show_feedback ? `Bonus: ${bonus(run)}` : "");

@@ -141,3 +141,4 @@ def test_the_models_are_not_told_directions_that_a_participant_had_to_learn(tmp_
     assert [list(plan.study.groups.participant) for plan in plans] == [["1"], ["2"]]
     assert [plan.settings.directions for plan in plans] == [(1, 1), None]
     assert any("analysis-hidden.toml" in note for note in planned.notes)
+    assert any("job candidates" in note for note in planned.notes)

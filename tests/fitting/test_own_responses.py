@@ -250,3 +250,17 @@ def test_another_response_drops_nothing_from_a_model_silently():
     reading = {"features": "length,angle", "response": "response", "feedback": "category"}
     with pytest.raises(cuefit.InputError, match="--metric would change none"):
         cuefit.fit(trials, ruled, metric="euclidean", participant="participant", **reading)
+
+
+def test_a_model_file_may_import_its_neighbour_and_define_a_dataclass(tmp_path):
+    (tmp_path / "my_constants.py").write_text("DEGREES = 3")
+    (tmp_path / "models.py").write_text(
+        "from __future__ import annotations\n"
+        "import dataclasses, cuefit, my_constants\n"
+        "@dataclasses.dataclass(frozen=True)\n"
+        "class Heavy(cuefit.Response):\n"
+        "    degrees: int = my_constants.DEGREES\n"
+        "heavy = cuefit.find_model('regression').with_response(Heavy())\n"
+    )
+    (heavy,) = cuefit.load_models(tmp_path / "models.py")
+    assert heavy.response.degrees == 3

@@ -116,7 +116,8 @@ def read_items(given: Any, features: Sequence[str] = ()) -> Items:
     items.refuse(~table["set"].isin(["training", "test"]), "set", "should be training or test.")
     items.refuse(table["frequency"] <= 0, "frequency", "should be above 0.")
     if "category" in table:
-        items.refuse(items.trained & (table["category"] == ""), "category", "needs a category.")
+        problem = "needs a category. Words for a blank, such as NA, cannot name one."
+        items.refuse(items.trained & (table["category"] == ""), "category", problem)
     _name_stimuli(items)
     return items
 

@@ -12,7 +12,7 @@ import pandas as pd
 from cuefit.errors import InputError
 from cuefit.experiments import cards, pictures, schedule
 from cuefit.experiments.checks import check_items
-from cuefit.experiments.completion import complete
+from cuefit.experiments.completion import complete, is_about_jobs
 from cuefit.experiments.environments import given_or_built_in
 from cuefit.experiments.items import Items, read_items
 from cuefit.experiments.payoff import answer_range, payoff
@@ -226,6 +226,8 @@ class Experiment:
             ]
             if not are_job_candidates(self.items):
                 notes.append(self._scoring_note())
+                if is_about_jobs(self.items, how):
+                    notes.append("The items are described as job candidates. See --cues.")
         return notes
 
     def _scoring_note(self) -> str:

@@ -156,10 +156,10 @@ def finish(
     if given and (above := sum(any(row) and not _is_header(row, names) for row in head[:start])):
         # Only a header shows for certain that the rows above it are no trials.
         body = replace(body, skipped=(Skipped(body.title, "preamble", above),))
-    if names and not given and (above := _trials_above(head, start)):
+    if names and not given and (rows := _trials_above(head, start)):
         raise InputError(
             f"{body.title} has rows like trials above its header in row {start}: "
-            f"{values.listed(above)}. If they are trials, put that header above them too. If not, "
+            f"{values.listed(rows)}. If they are trials, put that header above them too. If not, "
             f"leave them out with --columns {quote(','.join(unique(names)))}."
         )
     present = body.frame.notna().to_numpy()

@@ -74,7 +74,7 @@ def _candidate(record: Record, name: str) -> tuple[tuple[float, int], str, Float
     own, counted = record.take(filled), number[filled]
     if (counted % 1 != 0).any() or len(pd.unique(counted)) < 3:
         return None
-    items = np.count_nonzero(np.bincount(own.item))
+    items = int(np.count_nonzero(np.bincount(own.item)))
     recur = len(own) >= 1.5 * items > 1.5
     one_each = len(values.combinations([own.item, counted])[1]) == items
     names_items = recur and one_each and (is_id or own.distinct(own.item) < len(own))

@@ -310,3 +310,15 @@ def test_a_problem_that_spans_blocks_is_not_cut_at_each():
     frame["day"] = frame.index % 200 // 100
     cat = np.where(frame["x"].where(frame["day"] == 0, 1 - frame["x"]) > 0.5, "A", "B")
     assert "--memory-by day" in read(frame.assign(cat=cat, resp=cat)).questions["memory_by"]
+
+
+def test_each_test_remembers_its_own_problem(session):
+    frame, late = reversed_late(session(blocks=6, tests=0))
+    tested = frame["block"] % 3 == 0
+    frame = frame[CORE].assign(
+        cat=frame["cat"].where(~tested), part=1 + 2 * late + tested, problem=1 + late
+    )
+    assert "give --memory-by problem." in read(frame).questions["memory_by"]
+    assert not read(frame, memory_by="problem").questions
+    assert "has no training" in read(frame, memory_by="part").questions["memory_by"]
+    assert not read(frame[~late], memory_by="part").questions

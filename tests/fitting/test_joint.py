@@ -7,6 +7,7 @@ import pytest
 from scipy import stats
 
 import cuefit
+from cuefit.engine import kinks
 from cuefit.engine.candidate import Reduced
 from cuefit.engine.simulation import Simulator
 from cuefit.execution.runtime import numerics
@@ -76,6 +77,16 @@ def test_a_criterions_interval_reaches_beyond_its_cell():
 def test_many_more_starts_find_nothing_better(simulated, fits):
     wide = cuefit.fit(simulated.study, "exemplar-rw", starts=8, seed=5, **JOINT)
     assert fits.table["log_likelihood"][0] > wide.table["log_likelihood"][0] - 0.01
+
+
+def test_a_search_that_missed_the_ridge_says_that_starts_disagree(simulated, monkeypatch):
+    def enter_far_off(ridge, starts):
+        ridge.descend(ridge.moved(starts[0], np.array([6.5, 7.8])))
+
+    monkeypatch.setattr(kinks, "LADDER", ())
+    monkeypatch.setattr(kinks._Ridge, "enter", enter_far_off)
+    lost = cuefit.fit(simulated.study, "exemplar-rw", **JOINT)
+    assert lost.best["flags"].tolist() == ["starts disagree"]
 
 
 def test_seconds_and_the_order_of_rows_change_nothing(simulated, fits):

@@ -59,8 +59,7 @@ def study_of(read: Callable[[Reading], Study], reading: Reading, files: Sequence
     study = _read_with_points(read, _with_summaries(Reading.of(answers | reading.given()), files))
     if selectors := _levels_with_fits(study):
         study = read(_only_within(study, selectors))
-    questions = {option: text for option, text in study.questions.items() if option != "where"}
-    study = replace(study, questions=questions)
+    study = replace(study, questions={})  # Format 1 asked none of those that no option settles.
     return study if reading.train else _still_asking(study, files)
 
 

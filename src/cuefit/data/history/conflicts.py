@@ -39,11 +39,7 @@ def question(taught: Record, study: Study, outcome: Codes) -> str | None:
     -------
     str or None
     """
-    divisions = dict(_divisions(taught))
-    found = _same_stimulus(taught, study, outcome, divisions)
-    if not found and study.features and (study.count == 1).all():
-        found = _like_stimuli(taught, study, divisions)
-    if not found:
+    if not (found := _conflict(taught, study, outcome)):
         return None
     name, at, cause = found
     if name is None:
@@ -55,6 +51,37 @@ def question(taught: Record, study: Study, outcome: Codes) -> str | None:
         f"{cause}, although feedback is consistent within {where}. If these are separate problems, "
         f"give {option}. If it is one memory, as in a reversal study, give --memory-by none."
     )
+
+
+def untrained_level(taught: Record, study: Study, outcome: Codes) -> str | None:
+    """Ask if a level of --memory-by has no training, and would remember conflicting problems.
+
+    Parameters
+    ----------
+    taught, study, outcome
+        As for `question`, with each participant's memories together.
+
+    Returns
+    -------
+    str or None
+    """
+    memory = values.combinations([study.person, study.memory_level])[0]
+    untrained = (study.fitted | study.tested) & ~np.isin(memory, memory[study.trains])
+    if not untrained.any() or not _conflict(taught, study, outcome):
+        return None
+    return (
+        f"{study.place(int(untrained.argmax()))} is in a level of --memory-by that has no "
+        "training, so it would remember problems that contradict each other. Give --memory-by a "
+        "column that has one value in a problem's training and its test, or give --memory-by none."
+    )
+
+
+def _conflict(taught: Record, study: Study, outcome: Codes) -> Conflict | None:
+    divisions = dict(_divisions(taught, study))
+    found = _same_stimulus(taught, study, outcome, divisions)
+    if not found and study.features and (study.count == 1).all():
+        return _like_stimuli(taught, study, divisions)
+    return found
 
 
 def _same_stimulus(
@@ -128,10 +155,11 @@ def _distances(points: Floats, others: Floats) -> Floats:
     return np.sqrt(sum((a[:, None] - b) ** 2 for a, b in zip(points.T, others.T, strict=True)))
 
 
-def _divisions(taught: Record) -> Iterator[tuple[str | None, Codes]]:
-    for name in taught.spare_columns:
-        if levels := taught.levels(name):
-            yield name, levels[0]
+def _divisions(taught: Record, study: Study) -> Iterator[tuple[str | None, Codes]]:
+    """Of columns that divide the training alike, the first gives each test its training's level."""
+    found = {name: each[0] for name in taught.spare_columns if (each := taught.levels(name))}
+    for name in sorted(found, key=lambda name: study.column(name).nunique(dropna=False)):
+        yield name, found[name]
     if taught.switches(taught.file).any():
         yield None, taught.file
 

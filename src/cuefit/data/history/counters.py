@@ -81,7 +81,7 @@ def _candidate(record: Record, name: str) -> tuple[tuple[float, int], str, Float
     if names_items and not _steady(own, counted, np.zeros(len(own))):
         return None
     like_items = one_each and (recur or is_id)
-    return (own.distinct(counted) / len(own), len(own)), name, number, like_items
+    return (own.distinct(counted) / len(own), len(own)), name, number, bool(like_items)
 
 
 def unnamed(record: Record) -> str | None:

@@ -98,6 +98,9 @@ def ask(study: Study, trials: InputTable, history: History, source_rows: Codes) 
     found: dict[str, Hint | str | None] = {}
     if not reading.memory_by:
         found["memory_by"] = conflicts.question(taught, study, outcome)
+    elif reading.memory_columns and history.single_trials:
+        together = replace(taught, person=person[taught.rows])
+        found["memory_by"] = conflicts.untrained_level(together, study, outcome)
     if not reading.train:
         found["train"] = _phases(study, history, memories, taught, outcome)
     train_all = reading.train and not reading.train_selectors

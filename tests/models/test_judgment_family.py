@@ -270,14 +270,13 @@ def test_errors_and_lapses_are_recovered_and_contain_the_model_without_lapses(er
 def test_a_lapse_cannot_explain_a_response_beyond_the_scale():
     kind = Densities(errors=Normal(), competes=False, guesses=(0, 10))
     response = np.array([5.0, 12.0])
-    found = np.exp(kind.log_density(np.array([9.0, 9.0]), {"sigma": 2, "lapse": 0.2}, response))
+    found = np.exp(
+        kind.log_density(np.array([9.0, 9.0]), {"sigma": 2, "lapse": np.array(0.2)}, response)
+    )
     assert found == pytest.approx(0.8 * stats.norm.pdf(response, 9, 2) + [0.02, 0], rel=1e-5)
 
 
 def test_rulex_j_contains_its_parts_with_a_metric_and_other_errors():
-    options = {"response": "r", "metric": "euclidean", "errors": "lognormal", **READING}
-    blend, *parts = (
-        cuefit.fit(TRIALS, model, **options).table["log_likelihood"][0]
-        for model in ("rulex-j", "regression", "exemplar")
-    )
-    assert blend >= max(parts) - 1e-6
+    blend = likelihood("rulex-j+lognormal", metric="euclidean")
+    assert blend >= likelihood("exemplar+lognormal", metric="euclidean") - 1e-6
+    assert blend >= likelihood("regression+lognormal") - 1e-6

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from scipy.special import softmax
 
 import cuefit
 
@@ -28,10 +29,14 @@ def cx_com_likelihood(trials, p):
     stored, tests = trials.query("test == 0"), trials.query("test == 1")
     offsets = tests[cues].to_numpy(float)[:, None] - stored[cues].to_numpy(float)
     s, b = (p[[f"{name}_{cue}" for cue in cues]].to_numpy() for name in "sb")
-    similarity = (s.clip(1e-30) ** abs(offsets)).prod(-1)
+    # A similarity that is too small for a float has a row for its logarithm.
+    log_s = [
+        p.get(f"log_s_{c}", np.log(max(each, 1e-308))) for c, each in zip(cues, s, strict=True)
+    ]
+    similarity = softmax(abs(offsets) @ log_s, axis=1)
     values = stored["crit_correct"].to_numpy(float) + offsets @ b
     density = stats.norm.pdf(tests[["crit_response"]].to_numpy(float), values, p["sigma"])
-    return np.log((similarity * density).sum(1) / similarity.sum(1)).sum()
+    return np.log((similarity * density).sum(1)).sum()
 
 
 def test_albrecht(files):

@@ -14,6 +14,7 @@ from cuefit.errors import InputError
 from cuefit.models.parameters import (
     Array,
     Direction,
+    Order,
     Parameter,
     Scales,
     Shares,
@@ -68,6 +69,11 @@ class Coordinates:
             declared, rows = block.declared, list(dict.fromkeys(map(tuple, block.slots)))
             for row in rows:
                 loose = [s for s in row if s.free and (not s.bounded or not block.grouped)]
+                if isinstance(declared, Order) and loose:
+                    raise InputError(
+                        "Sampling cannot move labels between regions. Give "
+                        f"{', '.join(slot.name for slot in loose)} with --fix."
+                    )
                 if isinstance(declared, Sign) or (
                     isinstance(declared, Direction) and len(loose) == 1
                 ):

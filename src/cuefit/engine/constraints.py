@@ -10,7 +10,7 @@ import numpy as np
 from cuefit.engine.settings import Constraints
 from cuefit.engine.ties import Tie
 from cuefit.errors import InputError
-from cuefit.models.parameters import Direction, Parameter, Range, Shares, Sign
+from cuefit.models.parameters import Direction, Order, Parameter, Range, Shares, Sign
 from cuefit.problems.problem import Level
 
 
@@ -57,7 +57,7 @@ def slots_of(
 ) -> list[Slot]:
     """The slots of one declared parameter in one condition. `members` names all of the model's."""
     # The members of a group can only vary together.
-    together = members[name] if isinstance(declared, Shares | Direction) else []
+    together = members[name] if isinstance(declared, Shares | Direction | Order) else []
     declared_as = {member: family for family, each in members.items() for member in each}
     shared = {setting_for(settings.vary, each) for each in together}
     slots = []
@@ -68,6 +68,8 @@ def slots_of(
         condition = ",".join(value for column, value in level.items() if column in columns)
         title = f"{member}[{condition}]" if condition else member
         slots.append(_slot(title, member, declared, settings, declared_as))
+    if isinstance(declared, Order):
+        _check_order(slots)
     return _checked_group(declared, slots) if isinstance(declared, Shares | Direction) else slots
 
 
@@ -90,7 +92,7 @@ def _slot(
             raise InputError(
                 f"{name} cannot be {kind} {value:g}: it runs from {low:g} to {high:g}{unit}."
             )
-    if isinstance(declared, Sign) and (bounds or formula or fixed not in (None, 1, -1)):
+    if type(declared) is Sign and (bounds or formula or fixed not in (None, 1, -1)):
         raise InputError(f"{name} is +1 or -1. It can only be free, or fixed at one of them.")
     if formula and (fixed is not None or bounds):
         raise InputError(f"{name} is tied, so it cannot also be fixed or bounded.")
@@ -104,6 +106,15 @@ def _slot(
     moves = fixed is None and tie is None and not isinstance(declared, Sign) and not whole
     bounded = fixed is None and (low, high) != (declared.low, declared.high)
     return Slot(name, member, low, high, bounded, fixed, tie, start, moves)
+
+
+def _check_order(slots: list[Slot]) -> None:
+    untouched = all(slot.free and not slot.bounded for slot in slots)
+    if not untouched and {slot.fixed for slot in slots} != set(range(1, len(slots) + 1)):
+        raise InputError(
+            f"{', '.join(slot.name for slot in slots)} are the places from 1 to {len(slots)}. "
+            "Leave them all free, or fix each at a different one."
+        )
 
 
 def _checked_group(declared: Shares | Direction, slots: list[Slot]) -> list[Slot]:

@@ -99,7 +99,13 @@ class Layout:
         """Free parameters. A group's total takes one degree of freedom from those that move."""
         groups = {tuple(row) for b in self.blocks.values() if b.grouped for row in b.slots}
         totals = sum(any(s.moves and not s.bounded for s in row) for row in groups)
-        return self.n_moving - totals + len(self.whole)
+        spare = sum(
+            max(count(len(row)) - sum(not slot.moves for slot in row), 0)
+            for block in self.blocks.values()
+            if (count := getattr(block.declared, "spare", None))
+            for row in set(map(tuple, block.slots))
+        )
+        return self.n_moving - totals - spare + len(self.whole)
 
     @cached_property
     def whole(self) -> list[int]:

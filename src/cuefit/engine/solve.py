@@ -90,6 +90,8 @@ def _nested_starts(batch: Batch) -> list[list[Values]]:
     starts: list[list[Values]] = [[] for _ in batch.problems]
     solved: dict[Hashable, list[Solution | None]] = {}
     for nested in batch.candidate.model.nests:
+        if nested.model.other_labels(len(batch.candidate.labels)):
+            continue
         simpler = batch.candidate.nested(nested)
         layout = simpler.layout(batch.problems[0].levels)
         key = (simpler.code, simpler.name, simpler.columns)

@@ -100,7 +100,8 @@ def check_model(model: Model | str, seed: int = 0) -> None:
 
 def _trials(model: Model, seed: int) -> pd.DataFrame:
     """Twelve stimuli shown seven times, two of them without feedback; then one shown once."""
-    rng, n_labels = np.random.default_rng(seed), model.n_labels or 3
+    rng = np.random.default_rng(seed)
+    n_labels = model.n_labels[0] if isinstance(model.n_labels, range) else model.n_labels or 3
     names = model.features or [f"x{i + 1}" for i in range(model.n_features or 3)]
     stimuli = pd.DataFrame(rng.normal(0, 1, (13, len(names))), columns=list(names))
     rank = stimuli[:10].sum(axis=1).rank().to_numpy()

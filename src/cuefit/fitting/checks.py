@@ -44,9 +44,9 @@ def _check_counts(study: Study, candidate: Candidate) -> None:
         raise InputError(
             f"Model {model.name!r} needs {model.n_features} features, but has {features}."
         )
-    if model.n_labels not in (None, len(study.labels)):
+    if wanted := model.other_labels(len(study.labels)):
         raise InputError(
-            f"Model {model.name!r} needs {model.n_labels} categories, but there are "
+            f"Model {model.name!r} needs {wanted} categories, but there are "
             f"{len(study.labels)}: {', '.join(study.labels)}. Choose a model that takes more or, "
             "if some of these are slips, name the real ones with --labels."
         )

@@ -62,7 +62,7 @@ def chosen(
     defaults, notes = _suiting(study), []
     models = named(settings, own, **defaults)
     if not models:
-        for name in catalogue.STANDARD[study.task].split():
+        for name in catalogue.standard(study.task, len(study.labels)):
             model = _find(name, settings, (), **defaults)
             if reason := _not_standard(study, model):
                 notes.append(f"{model.name} was left out of the standard set: {reason}.")
@@ -86,8 +86,8 @@ def chosen(
 def _not_standard(study: Study, model: Model) -> str:
     """Why these data cannot support the model, if they cannot."""
     features, labels = len(study.features), len(study.labels)
-    if model.n_labels not in (None, labels):
-        return f"it takes {model.n_labels} categories, and there are {labels}"
+    if wanted := model.other_labels(labels):
+        return f"it takes {wanted} categories, and there are {labels}"
     if model.n_features not in (None, 1, features):
         pairs = "; name it in --models to fit each pair" if features > model.n_features else ""
         return f"it takes {model.n_features} features, not {features}{pairs}"

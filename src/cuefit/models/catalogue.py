@@ -17,6 +17,7 @@ from cuefit.models.classification import (
     noisy_exemplars,
     prototypes,
     quadratic_bounds,
+    regions,
 )
 from cuefit.models.classification import exemplars as categories
 from cuefit.models.estimation import association, blend, exemplars, rules
@@ -55,6 +56,10 @@ BUILT_IN: Sequence[Maker] = (
     linear_bounds.bound_linear,
     quadratic_bounds.bound_quadratic,
     quadratic_bounds.bound_optimal,
+    regions.bound_ordered,
+    regions.bound_stepwise,
+    regions.bound_quadrants,
+    regions.striatal,
     guessing.guessing,
     guessing.biased_guessing,
     categories.exemplar_rw,
@@ -69,10 +74,18 @@ STANDARD = {
     "bound-optimal guessing biased-guessing",
     "speeded": "exemplar-rw prototype-rw bound-distance bound-rw",
 }
+_MANY_LABELS = "gcm prototype bound-ordered {} striatal guessing biased-guessing"
 
 DECAY = Range(0, typical=(0, 0.2), limits=(0, 5))
 ERRORS = ("lognormal", "truncated")
 VARIANTS = ("recency", "past", "lapse", *ERRORS)
+
+
+def standard(task: str, n_labels: int) -> list[str]:
+    """The names of a task's standard set. With more than two labels, the bounds are others."""
+    if n_labels > 2:
+        return _MANY_LABELS.format("bound-stepwise" if n_labels == 3 else "bound-quadrants").split()
+    return STANDARD[task].split()
 
 
 def _default(entry: Maker) -> Model:

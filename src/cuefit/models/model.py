@@ -97,7 +97,7 @@ class Model:
     sees_responses : bool
         Whether it reads `x.previous`, the participant's response on the trial before.
     n_features, n_labels : int, optional
-        The number that it needs, if it is particular.
+        The number that it needs, if it is particular. For labels, it may be a range.
     unit_free : bool, optional
         Whether it fits equally well whatever the features' relative units. By default, it does
         if it has a parameter per feature.
@@ -143,7 +143,7 @@ class Model:
     memory: str = "all"
     sees_responses: bool = False
     n_features: int | None = None
-    n_labels: int | None = None
+    n_labels: int | range | None = None
     unit_free: bool | None = None
     feature_units: str = "given"
     strategy: str = "other"
@@ -231,6 +231,12 @@ class Model:
     def data_task(self) -> str:
         """The task as the data see it: speeded or not, a classification has labels."""
         return "estimation" if self.task == "estimation" else "classification"
+
+    def other_labels(self, count: int) -> str:
+        """The number of labels that it takes, in words, or "" if `count` will do."""
+        if isinstance(self.n_labels, range):
+            return "" if count in self.n_labels else f"{self.n_labels[0]} to {self.n_labels[-1]}"
+        return "" if self.n_labels in (None, count) else str(self.n_labels)
 
     @property
     def learns(self) -> bool:

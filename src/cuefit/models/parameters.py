@@ -41,7 +41,8 @@ Hook = Callable[[Scales, Values], Array]
 """Computes a unit or an origin. It sees batches, so it reduces with `sum(-1, keepdims=True)`."""
 
 Per = str | Callable[[Sequence[str]], Sequence[str]] | None
-"""One value (None), one per "feature" or "label", or one per name made from the features."""
+"""One value (None), one per name made from the features, or one per member of a kind that
+`member_names` knows, such as "feature" or "label"."""
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,9 @@ class Range:
     whole : bool
         Whether it takes only the whole numbers of its range, each of which the search tries.
         Sampling takes it as continuous, so the model should interpolate between them.
+    spare : callable, optional
+        From the number of its values, how many of them no data could determine. Those are not
+        counted as parameters.
     """
 
     low: float = -inf
@@ -88,6 +92,7 @@ class Range:
     prior_unit: Hook | None = None
     steps: bool = False
     whole: bool = False
+    spare: Callable[[int], int] | None = None
 
     def __post_init__(self) -> None:
         low, high = self.typical or (self.low, self.high)
@@ -271,6 +276,18 @@ class Sign:
         return value
 
 
+@dataclass(frozen=True, kw_only=True)
+class Order(Sign):
+    """A place from 1 upwards for each label, no two alike. Like a sign, it is not counted."""
+
+    per: Per = "label"
+    low: ClassVar[float] = 1.0
+    high: ClassVar[float] = inf
+
+    def value(self, at: Array, frame: Any) -> Array:
+        return at.argsort(-1).argsort(-1) + 1.0
+
+
 Parameter = Range | Similarity | Shares | Direction | Sign
 
 
@@ -278,7 +295,13 @@ def member_names(name: str, per: Per, features: Sequence[str], labels: Sequence[
     """The names that users see, such as `w_size` and `w_angle` for `w`."""
     if per is None:
         return [name]
-    if not callable(per) and per not in ("feature", "label"):
+    kinds: dict[str, Sequence[Any]] = {
+        "feature": features,
+        "label": labels,
+        "label_feature": [f"{label}_{feature}" for label in labels for feature in features],
+        "inner": range(2, len(labels)),  # the places of an `Order` but the first and the last
+    }
+    if not callable(per) and per not in kinds:
         raise InputError(f"Parameter {name!r} has per={per!r}: give 'feature' or 'label'.")
-    members = per(features) if callable(per) else features if per == "feature" else labels
+    members = per(features) if callable(per) else kinds[per]
     return [f"{name}_{member}" for member in members]

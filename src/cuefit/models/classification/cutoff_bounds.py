@@ -28,7 +28,7 @@ def mean_spread(scales: Scales, p: Values) -> Array:
 NOISE = Range(0, typical=(0.1, 2), log=True, unit=mean_spread, limits=(1e-4, 1e5))
 
 
-def _cutoff(per: Per = None) -> Range:
+def cutoff(per: Per = None) -> Range:
     return Range(
         typical=(-0.5, 0.5),
         per=per,
@@ -60,7 +60,7 @@ def _within_corner(p: Values, x: Inputs) -> Array:
 
 
 @model(
-    parameters={"cutoff": _cutoff(), "side": Sign(), "noise": NOISE},
+    parameters={"cutoff": cutoff(), "side": Sign(), "noise": NOISE},
     n_features=1,
     unit_free=True,
     bound=_within_corner,
@@ -85,7 +85,7 @@ def _open_interval(p: Values, x: Inputs) -> Values:
 
 @model(
     parameters={
-        "lower": _cutoff(),
+        "lower": cutoff(),
         "upper": Range(
             typical=(0.1, 1.5), limits=(0, 1e3), origin=lambda s, p: p["lower"], unit=mean_spread
         ),
@@ -170,16 +170,16 @@ def _one_cutoff(axis: int, side: float = 1.0, region: float = 1.0, edge: bool = 
 
     def embed(p: Values, x: Inputs) -> Values:
         margin = p["noise"] / 2 if edge else _beyond(x, p)
-        cutoff, sides = side * ((side * x.probes).min(0) - margin), np.full(2, side)
-        cutoff[axis], sides[axis] = p["cutoff"], region * p["side"]
-        return {**p, "cutoff": cutoff, "side": sides, "region": region}
+        cutoffs, sides = side * ((side * x.probes).min(0) - margin), np.full(2, side)
+        cutoffs[axis], sides[axis] = p["cutoff"], region * p["side"]
+        return {**p, "cutoff": cutoffs, "side": sides, "region": region}
 
     return Nested(bound_1d, embed, (axis,))
 
 
 @model(
     parameters={
-        "cutoff": _cutoff("feature"),
+        "cutoff": cutoff("feature"),
         "side": Sign(per="feature"),
         "region": Sign(),
         "noise": NOISE,

@@ -1,0 +1,98 @@
+"""Bounds among three and four labels, against percepts that are drawn and sorted one by one."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import cuefit
+
+STIMULI = pd.DataFrame(np.random.default_rng(0).uniform(0, 10, (240, 2)), columns=["x", "y"])
+THREE = np.array([[2, 2], [8, 3], [4, 9]])
+FOUR = np.array([[5, 1], [9, 6], [4, 9], [1, 4]])
+
+
+def places(*numbers):
+    return {f"place_{label}": number for label, number in zip("ABCD", numbers, strict=False)}
+
+
+def units(points):
+    names = [f"unit_{label}_{feature}" for label in "ABCD" for feature in "xy"]
+    return dict(zip(names, np.ravel(points).tolist(), strict=False))
+
+
+def nearest(points):
+    return lambda x, y: np.argmin([np.hypot(x - a, y - b) for a, b in points], axis=0)
+
+
+CORNER = {"cutoff_x": 4, "cutoff_y": 6}
+CASES = {
+    "ordered": (
+        "bound-ordered[y]",
+        {"cutoff": 2, "width_2": 3, "width_3": 2} | places(2, 4, 1, 3),
+        lambda x, y: np.array([2, 0, 3, 1])[np.digitize(y, [2, 5, 7])],
+    ),
+    "quadrants": (
+        "bound-quadrants",
+        CORNER | places(2, 4, 1, 3),
+        lambda x, y: np.where(x < 4, np.where(y < 6, 2, 0), np.where(y < 6, 3, 1)),
+    ),
+    "stepwise": (
+        "bound-stepwise",
+        CORNER | {"first": -1, "side": 1} | places(3, 1, 2),
+        lambda x, y: np.where(y > 6, 1, np.where(x < 4, 2, 0)),
+    ),
+    "three units": ("striatal", units(THREE), nearest(THREE)),
+    "four units": ("striatal", units(FOUR), nearest(FOUR)),
+}
+
+
+def answers(sort, times, seed):
+    noise = np.random.default_rng(seed).normal(0, 0.8, (2, times, len(STIMULI)))
+    return sort(*(STIMULI.to_numpy().T[:, None] + noise))
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_probabilities_are_those_of_noisy_percepts(case):
+    name, fix, sort = CASES[case]
+    drawn = answers(sort, 4000, 1)
+    labels = list("ABCD"[: drawn.max() + 1])
+    found = cuefit.predict(STIMULI, name, features="x,y", labels=labels, fix=fix | {"noise": 0.8})
+    shares = np.transpose([(drawn == i).mean(0) for i in range(len(labels))])
+    np.testing.assert_allclose(found.filter(like="p_"), shares, atol=0.035)
+
+
+def test_units_around_a_corner_are_the_rule_of_quadrants():
+    reading = {"features": "x,y", "labels": "A,B,C,D"}
+    rule = cuefit.predict(
+        STIMULI, "bound-quadrants", fix=CORNER | places(1, 2, 3, 4) | {"noise": 0.8}, **reading
+    )
+    around = units([[3, 4], [3, 8], [5, 4], [5, 8]]) | {"noise": 0.8}
+    found = cuefit.predict(STIMULI, "striatal", fix=around, **reading)
+    np.testing.assert_allclose(found.filter(like="p_"), rule.filter(like="p_"), atol=1e-8)
+
+
+@pytest.mark.parametrize(
+    ("cases", "counts"),
+    [(["ordered", "quadrants", "four units"], [4, 3, 9]), (["stepwise", "three units"], [3, 6])],
+)
+def test_the_standard_set_names_each_strategy(cases, counts):
+    trials = pd.concat(
+        STIMULI.assign(who=i, said=np.array(list("ABCD"))[answers(CASES[case][2], 1, 2)[0]])
+        for i, case in enumerate(cases)
+    )
+    reading = {"features": "x,y", "response": "said", "participant": "who"}
+    fits = cuefit.fit(trials, task="classification", **reading)
+    assert fits.best["model"].tolist() == [CASES[case][0] for case in cases]
+    assert fits.table[fits.compare()["best"]]["n_parameters"].tolist() == counts
+    first = fits.parameters.query("participant == '0'").set_index(["model", "parameter"])["value"]
+    name, truth, _ = CASES[cases[0]]
+    assert first[name][list(truth)].to_dict() == pytest.approx(truth, abs=0.45)
+    scores = fits.table.pivot(index="participant", columns="model", values="log_likelihood")
+    assert (scores["striatal"] > scores.filter(regex="ordered|quadrants").max(axis=1) - 1e-6).all()
+
+
+def test_refusals():
+    with pytest.raises(cuefit.InputError, match="needs 3 to 12 categories, but there are 2"):
+        cuefit.make_plan(STIMULI, "striatal", features="x,y", labels="A,B")
+    with pytest.raises(cuefit.InputError, match="fix each at a different one"):
+        cuefit.make_plan(STIMULI, "bound-ordered", features="x", labels="A,B,C", fix="place_A=2")

@@ -132,7 +132,12 @@ def _idle_options(settings: Settings, models: Sequence[Model]) -> Iterator[tuple
     options = [name for name in ModelSettings.names() if name not in Constraints.names()]
     for key, section in settings.sections:
         for option in options:
-            value, concerned = getattr(section, option), concerning(key, models)
+            value = getattr(section, option)
+            concerned = [  # but not those whose own section says otherwise
+                model
+                for model in concerning(key, models)
+                if getattr(settings.for_model(model.parts), option) == value
+            ]
             if value is not None and not any(_affects(option, value, m) for m in concerned):
                 yield key, option
 

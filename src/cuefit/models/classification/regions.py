@@ -24,8 +24,9 @@ _MANY = range(3, 13)
 """The striatal model's work grows with the cube of the number of labels."""
 _BOUND: dict[str, Any] = {"task": "classification", "memory": "none", "search": "adaptive"}
 _RULE: dict[str, Any] = {**_BOUND, "strategy": "rule", "references": [ASHBY_GOTT]}
-_BLURS = (0.5, 0.05)
-"""Starting values of `noise`, in SDs of the stimuli: a vague rule, and a sharp one with slips."""
+_VAGUE, _SHARP = 0.5, 0.05
+"""Starting values of `noise`, in SDs of the stimuli. Once the labels have their places, a rule has
+one optimum, which a vague start finds. With lapses, a sharp rule may be another."""
 _GRID = 60
 """At most so many cutoffs on a feature are tried for a start."""
 
@@ -48,8 +49,10 @@ def _between(feature: Array) -> Array:
 
 
 def _blurred(starts: Sequence[Values], probes: Array) -> list[Values]:
+    """Each start with much noise, and the first, which is the likeliest, with little too."""
     spread = probes.std(0).mean() or 1.0
-    return [{**start, "noise": blur * spread} for start in starts for blur in _BLURS]
+    vague = [{**start, "noise": _VAGUE * spread} for start in starts]
+    return [{**starts[0], "noise": _SHARP * spread}, *vague]
 
 
 def _cutoffs(p: Values) -> Array:
@@ -57,17 +60,22 @@ def _cutoffs(p: Values) -> Array:
     return p["cutoff"] + xp.concatenate([xp.zeros(1), p["width"].cumsum()])
 
 
+def _near_orders(size: int) -> list[tuple[int, ...]]:
+    """Every order of up to four; of more, those that swap two neighbours."""
+    if size <= 4:
+        return list(permutations(range(size)))
+    swaps = [(*range(i), i + 1, i, *range(i + 2, size)) for i in range(size - 1)]
+    return [tuple(range(size)), *swaps]
+
+
 def _ordered_starts(x: Inputs, seen: Seen) -> Sequence[Values]:
-    """The labels in the order of their mean stimuli, or with two neighbours swapped."""
+    """The labels in the order of their mean stimuli, and in the orders most like that."""
     probes, counts = _counts(x, seen)
     feature, grid = probes[:, 0], _between(probes[:, 0])
     below = (feature < grid[:, None]) @ counts
     order = np.argsort(feature @ counts / counts.sum(0))  # a label never given comes last
-    orders = [order.copy() for _ in order]
-    for i, swapped in enumerate(orders[1:]):
-        swapped[[i, i + 1]] = order[[i + 1, i]]
     starts = []
-    for each in orders:
+    for each in (order[list(shuffled)] for shuffled in _near_orders(len(order))):
         lower = below[:, each].cumsum(1)[:, :-1]  # responses below a cutoff that belong there
         cutoffs = np.sort(grid[(2 * lower - below.sum(1, keepdims=True)).argmax(0)])
         width = np.diff(cutoffs).clip(np.ptp(grid) / 20)
@@ -111,8 +119,8 @@ def _quadrant_counts(x: Inputs, seen: Seen) -> tuple[Array, Array]:
     return np.array(list(product(*grids))), inside.reshape(-1, *inside.shape[2:])
 
 
-def _best_assignments(corners: Array, layouts: Sequence[tuple[Values, Array]]) -> list[Values]:
-    """The three ways to label regions that agree with most responses, each at its best corner.
+def _assignments(corners: Array, layouts: Sequence[tuple[Values, Array]]) -> list[Values]:
+    """Each way to label the regions, at its best corner, by how many responses agree with it.
 
     A layout is some parameters' values, and the responses `(corners, places, labels)` it implies.
     """
@@ -124,12 +132,12 @@ def _best_assignments(corners: Array, layouts: Sequence[tuple[Values, Array]]) -
             best = corners[agreeing == agreeing.max()]
             start = {**values, "cutoff": best[len(best) // 2], "place": place + 1}
             found.append((agreeing.max(), start))
-    return [start for _, start in sorted(found, key=lambda pair: -pair[0])[:3]]
+    return [start for _, start in sorted(found, key=lambda pair: -pair[0])]
 
 
 def _quadrant_starts(x: Inputs, seen: Seen) -> Sequence[Values]:
     corners, inside = _quadrant_counts(x, seen)
-    return _blurred(_best_assignments(corners, [({}, inside.reshape(-1, 4, 4))]), x.probes)
+    return _blurred(_assignments(corners, [({}, inside.reshape(-1, 4, 4))]), x.probes)
 
 
 @model(
@@ -157,7 +165,7 @@ def _stepwise_starts(x: Inputs, seen: Seen) -> Sequence[Values]:
         whole, divided = (above, below) if side > 0 else (below, above)
         places = np.concatenate([whole.sum(1, keepdims=True), divided], axis=1)
         layouts.append(({"first": first, "side": side}, places))
-    return _blurred(_best_assignments(corners, layouts), x.probes)
+    return _blurred(_assignments(corners, layouts), x.probes)
 
 
 def _two_steps(p: Values, x: Inputs) -> tuple[Array, Array]:

@@ -28,6 +28,7 @@ def hierarchy_of():
         )
         trials["who"], trials["block"] = np.arange(48) // 12, np.arange(48) % 2
         trials["arm"] = np.where(trials["who"] < 2, "old", "young")
+        trials["three"] = np.arange(48) % 3
         trials["rt"] = rng.uniform(400, 1100, 48)
         estimation = cuefit.find_model(model).task == "estimation"
         for column in ("truth", "answer"):

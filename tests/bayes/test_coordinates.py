@@ -14,7 +14,18 @@ def drawn(hierarchy, n=500):
     return pd.DataFrame(hierarchy.coordinates.flat(at), columns=hierarchy.layout.names)
 
 
-@pytest.mark.parametrize("model", cuefit.list_models()["model"])
+OF_TWO = [m for m in cuefit.list_models()["model"] if not cuefit.find_model(m).other_labels(2)]
+
+
+def test_labels_are_not_moved_between_regions(hierarchy_of):
+    options = {"features": "x", "response": "three", "feedback": None}
+    with pytest.raises(cuefit.InputError, match="Give place_0, place_1, place_2 with --fix"):
+        hierarchy_of("bound-ordered", **options)
+    fix = {"place_0": 2, "place_1": 1, "place_2": 3}
+    assert (drawn(hierarchy_of("bound-ordered", fix=fix, **options))["width_2"] > 0).all()
+
+
+@pytest.mark.parametrize("model", OF_TWO)
 def test_every_model_stays_in_its_ranges_and_has_one_axis_per_freedom(hierarchy_of, model):
     timed = {"rt": "rt"} if cuefit.find_model(model).task == "speeded" else {}
     hierarchy = hierarchy_of(model, features="x,y", **timed)

@@ -16,7 +16,6 @@ from cuefit.fitting.fits import Fits
 from cuefit.fitting.forward import fitted_values
 from cuefit.options import texts
 from cuefit.problems.arrays import pad
-from cuefit.responses.joint import Joint, on_grid
 
 QUANTILES = (0.1, 0.3, 0.5, 0.7, 0.9)
 OUTCOMES = ("correct", "error")
@@ -144,9 +143,10 @@ class _Trials:
     """The trials that have a correct answer, in cells. Results are `(cells, outcomes, ...)`."""
 
     def __init__(self, fits: Fits, by: Names, where: Names, ideal: str | None):
-        if not (isinstance(fits, Fits) and isinstance(fits.plan.candidates[0].response, Joint)):
+        curves = isinstance(fits, Fits) and fits.plan.candidates[0].response.rt_curves
+        if not curves:
             raise InputError("RT distributions need fits of RT models with --objective likelihood.")
-        self.fits, study = fits, fits.plan.study
+        self.fits, self.on_grid, study = fits, curves, fits.plan.study
         self.answer = ideal_answers(study, ideal)
         rows = (chosen(study, where) | study.timed_out & study.select(where)) & (self.answer >= 0)
         if not (rows & ~study.timed_out).any():
@@ -175,7 +175,7 @@ class _Trials:
     def predicted(self, model: str, grid: Floats, cumulative: bool) -> Floats:
         """The mean over each cell's trials; NaN for a participant who has no fit."""
         total, n = np.zeros((len(self.n), 2, len(grid))), np.zeros(len(self.n))
-        at_times = partial(on_grid, cumulative=cumulative)
+        at_times = partial(self.on_grid, cumulative=cumulative)
         for _, simulator, values in fitted_values(self.fits.plan, self.fits.parameters, model):
             problem = simulator.problem
             cell = self.cell[problem.rows]

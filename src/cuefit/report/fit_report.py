@@ -31,7 +31,6 @@ from cuefit.report.references import cited
 from cuefit.report.specification import models_table, options_table
 from cuefit.report.style import brief, canvas, panels, plain
 from cuefit.report.wording import counted, paragraph
-from cuefit.responses.joint import Joint
 
 MOST_MODELS, MOST_PANELS = 6, 9
 """Each panel takes time to draw and to read, so only the leading models get one."""
@@ -209,7 +208,7 @@ def _evenly(n: int, most: int) -> Array:
 
 
 def _rt_distributions(fits: Fits) -> list[Block]:
-    if not isinstance(fits.plan.candidates[0].response, Joint):
+    if not fits.plan.candidates[0].response.rt_curves:
         return []
     from cuefit.report.plots.response_times import (
         plot_rt_quantiles,  # SciPy would slow every other report

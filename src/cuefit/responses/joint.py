@@ -72,6 +72,7 @@ class Joint(TimedChoices):
     scale: ClassVar[str] = "choices and RTs"
     censors: ClassVar[bool] = True
     needs: ClassVar[type | None] = Walk
+    rt_curves = staticmethod(on_grid)
     trimmed: bool = False
     """Whether RTs were excluded for their size, which the density knows nothing of."""
 

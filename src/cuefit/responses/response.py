@@ -68,6 +68,9 @@ class Response:
     """Whether its curvature stays finite, and so meaningful, at the end of a range."""
     censors: ClassVar[bool] = False
     """Whether it scores the trials that passed the deadline."""
+    rt_curves: ClassVar[Callable[..., Array] | None] = None
+    """If it has a distribution of RTs: `rt_curves(prediction, p, times, cumulative)` gives that for
+    every probe, label and time."""
     needs: ClassVar[type | None] = None
     """The one type of prediction that it can score, if the task's models may return others."""
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from os import PathLike, fspath
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -30,8 +30,8 @@ EVIDENCE = {
 SOURCE = "fit"
 """The column that names the fits, when they are themselves the conditions."""
 
-Scored = Fits | pd.DataFrame | str | PathLike[str]
-Sources = Scored | Iterable[Scored] | Mapping[str, Scored]
+Scored: TypeAlias = Fits | pd.DataFrame | str | PathLike[str]
+Sources: TypeAlias = Scored | Iterable[Scored] | Mapping[str, Scored]
 
 
 class Scores(NamedTuple):
@@ -231,8 +231,9 @@ def _evidence(part: _Part, models: list[str], criterion: str) -> tuple[pd.DataFr
     evidence = np.full((person.max() + 1, len(models)), np.nan)
     position = pd.Index(models).get_indexer(table["model"])
     evidence[person, position] = EVIDENCE[criterion] * compared["score"].astype(float)
-    sound = ~np.isnan(evidence).any(1) & np.isfinite(evidence).any(1)
-    sound[person[comparison.undecided(compared, ["person"], table["flags"]).to_numpy()]] = False
+    poor = person[comparison.undecided(compared, ["person"], table["flags"]).to_numpy()]
+    scored = ~np.isnan(evidence).any(1) & np.isfinite(evidence).any(1)
+    sound = scored & ~np.isin(np.arange(len(evidence)), poor)
     return part.keys.drop_duplicates(), evidence, sound
 
 

@@ -102,7 +102,8 @@ def _estimation(fits: Fits) -> str:
 
 
 def _scale(plan: Plan) -> str:
-    scales = dict.fromkeys(filter(None, (each.settings.scale for each in plan.candidates)))
+    given = (plan.settings.for_model(each.model.parts).scale for each in plan.candidates)
+    scales = dict.fromkeys(filter(None, given))
     ends = series((f"from {low:g} to {high:g}" for low, high in scales), "or")
     return f"The response scale ran {ends}." if scales else ""
 

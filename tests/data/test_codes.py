@@ -128,3 +128,18 @@ def test_people_with_like_ids_keep_their_own_keys():
     table = pd.DataFrame(keys, columns=["participant", "key", "label"])
     study = cuefit.read(trials, features="x", response="r", participant="p", key_table=table)
     assert study.response.tolist() == [0, 1, 1]
+
+
+@pytest.mark.parametrize("code", [-2, 9, 555])
+def test_an_unusual_code_beside_a_rating_scale_stops(code):
+    trials = pd.DataFrame({"x": range(9), "r": [1, 2, 3, 4, 5, 6, 7, 4, code]})
+    options = {"features": "x", "response": "r", "task": "estimation"}
+    with pytest.raises(cuefit.InputError, match=f"--missing={code};"):
+        cuefit.read(trials, **options)
+    assert cuefit.read(trials, missing=code, **options).fitted.sum() == 8
+
+
+@pytest.mark.parametrize("scale", [range(-3, 4), range(1, 10), [0, 1, 3, 5, 7, 9], [-2, 0, 2]])
+def test_the_ends_of_a_scale_are_no_codes(scale):
+    trials = pd.DataFrame({"x": 1, "r": scale})
+    assert cuefit.read(trials, features="x", response="r", task="estimation").fitted.all()

@@ -10,13 +10,15 @@ from cuefit.data.table import InputTable
 from cuefit.data.values import Floats
 
 _NINES = [10**digits - 1 for digits in range(2, 10)]
-_LARGE = [*_NINES, 77, 88, 97, 98, 666, 777, 888, 997, 998, 7777, 8888, 9997, 9998]
+_LARGE = [*_NINES, 77, 88, 97, 98, *range(111, 999, 111), 997, 998, 7777, 8888, 9997, 9998]
 _CUSTOMARY = np.array([-1, -7, -8, -9, *_LARGE, *(-code for code in _LARGE)], dtype=float)
 _NO_ANSWER = re.compile(
     r"time[d _-]*out|too[ _-]?(slow|late|fast)|miss(ed|ing)?|no[ _-]?(resp(onse)?|answer|key)|"
     r"invalid|skip(ped)?|-1|-?99+",
     re.IGNORECASE,
 )
+_SHORTEST_SCALE = 5
+"""Fewer different numbers than this do not show what a scale is."""
 _FEW_CATEGORIES = 6
 """Among more categories than this, some are rarely chosen in the ordinary way."""
 
@@ -39,6 +41,8 @@ def check_numbers(
     real = set(map(values.key, reading.real))
     suspects = np.unique(found[np.isin(found, _CUSTOMARY)])
     codes = [c for c in suspects if values.key(c) not in real and off_scale(found, c, feature)]
+    apart = [] if feature else _apart_from_a_scale(found)
+    codes += [c for c in apart if values.key(c) not in real and c not in codes]
     if reading.all_real or not codes:
         return
     rest = found[~np.isin(found, codes) & ~np.isnan(found)]
@@ -50,6 +54,16 @@ def check_numbers(
         f"If so, give --missing={','.join([*reading.missing, named])}; if it is real, give "
         f"--real={','.join([*reading.real, named])}.",
     )
+
+
+def _apart_from_a_scale(numbers: Floats) -> list[float]:
+    """Small codes: the only negative number, or a 9 after a gap in a scale such as 1 to 7."""
+    levels = np.unique(numbers[~np.isnan(numbers)])
+    if len(levels) <= _SHORTEST_SCALE:
+        return []
+    lone_negative = levels[0] < -1 and levels[0] % 1 == 0 and levels[1] >= 0
+    late_nine = levels[-1] == 9 and levels[-2] <= 7 and (np.diff(levels[:-1]) == 1).all()
+    return [code for code, odd in ((levels[0], lone_negative), (9.0, late_nine)) if odd]
 
 
 def off_scale(numbers: Floats, code: float, feature: bool = False) -> bool:

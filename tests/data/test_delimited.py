@@ -1,6 +1,7 @@
 import gzip
 from dataclasses import replace
 
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -230,3 +231,47 @@ def test_lists_of_trials_that_were_appended_without_a_break(write):
     path = write('[{"x": 1, "r": 10}, {"x": 2, "r": 21}][{"x": 3, "r": 29}]', "jatos.txt")
     study = cuefit.read(path, features="x", response="r", task="estimation")
     assert study.response.tolist() == [10, 21, 29]
+
+
+TIMED = "item,x,y,rt\na,1,10,800\nb,2,21,950\nc,3,29,700\n"
+
+
+@pytest.mark.parametrize("separator", " ,\t")
+def test_a_line_cut_off_by_a_crash_is_counted(write, excluded, separator):
+    path = write((TIMED + "d,4,4").replace(",", separator))
+    study = cuefit.read(path, **XY)
+    assert (study.response.tolist(), excluded(study)) == ([10, 21, 29], {"cut-off line": 1})
+    assert cuefit.read(path, short_rows="end", **XY).response.tolist() == [10, 21, 29, 4]
+
+
+@pytest.mark.parametrize("last", ["d,4,44,", "d,4,44,900", "d,4,44\n", "d,4,40\ne,5,44"])
+def test_a_whole_last_line_needs_no_line_break(write, last):
+    assert cuefit.read(write(TIMED + last), **XY).response[-1] == 44
+
+
+@pytest.mark.parametrize("separator", " ,\t")
+@pytest.mark.parametrize(
+    "comment", ["#", "#pause", "# block 2 begins", "# x, y, in cm, and so, on, too", '# a 5" gap']
+)
+def test_comments_under_the_header_are_counted(write, excluded, separator, comment):
+    names, *rows = TIMED.replace(",", separator).splitlines()
+    study = cuefit.read(write("\n".join([names, comment, *rows * 25, comment, *rows, ""])), **XY)
+    assert (study.response.tolist(), excluded(study)) == ([10, 21, 29] * 26, {"comment": 2})
+
+
+@pytest.mark.parametrize("item", ["#ff0000", "#1", "# 1", "#", '"two\n# lines"'])
+def test_a_trial_may_start_with_a_hash(write, item):
+    assert cuefit.read(write(f"{TIMED}{item},4,44,900\n"), **XY).response[-1] == 44
+
+
+def test_psychopy_settings_are_a_footer(write, excluded, tmp_path):
+    session = TIMED + "\nextraInfo\nparticipant,007\ndate,2024-01-05_10h30\nframeRate,59.9\n\n"
+    study = cuefit.read(write(session * 2), **XY)
+    assert study.response.tolist() == [10, 21, 29] * 2
+    assert excluded(study) == {"footer": 8, "repeated header": 1}
+    rows = [line.split(",") for line in session.replace("\nb", "\n# pause\nb").splitlines()]
+    sheet = pd.DataFrame([dict(enumerate(row)) for row in rows])
+    sheet.to_excel(tmp_path / "a.xlsx", header=False, index=False)
+    study = cuefit.read(tmp_path / "a.xlsx", **XY)
+    assert study.response.tolist() == [10, 21, 29]
+    assert excluded(study) == {"footer": 4, "comment": 1}

@@ -131,3 +131,46 @@ def test_trials_above_the_header_are_not_passed_over(write, refusal, excluded, f
     assert "--columns item,x,r" in refusal(path, **XY)
     study = cuefit.read(path, columns="item,x,r", **XY)
     assert excluded(study) == {"preamble": 3 + bool(first)}
+
+
+@pytest.mark.parametrize(
+    "last", ["Min,1,10\n", "maximum,3,29\n", "Min,1,10\nMax,3,29\n", "N,3,3\n", "Count:,,3\n"]
+)
+def test_extremes_and_counts_alone_are_not_fitted(write, refusal, excluded, last):
+    path, skipped = write(HEADER + ROWS + last), {"summary row": last.count("\n")}
+    assert "row 5" in refusal(path, **XY)
+    assert excluded(cuefit.read(path, summary_rows="skip", **XY)) == skipped
+    study = cuefit.read(write(HEADER + "1,1,10\n2,2,21\n3,3,29\n" + last), **XY)
+    assert (study.response.tolist(), excluded(study)) == ([10, 21, 29], skipped)
+
+
+NUMBERED = "trial,x,r\n1,1,10\n2,0,22\n3,1,29\n4,0,47\n5,1,12\n"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        NUMBERED + ",0.6,24\n",
+        NUMBERED + "3,0.6,24\n",
+        NUMBERED + ",0.6,24\n,0.55,15\n",
+        "x,r\n1,10\n2,21\n3,29\n4,45\n2.5,26.25\n",
+    ],
+)
+def test_means_with_neither_label_nor_gap_are_asked_about(write, refusal, text):
+    assert "--summary-rows" in refusal(write(text), **XY)
+    study = cuefit.read(write(text), summary_rows="skip", **XY)
+    assert study.response.tolist() in ([10, 22, 29, 47, 12], [10, 21, 29, 45])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        NUMBERED + "6,0.6,24\n",
+        "x,r\n1,10\n2,20\n3,30\n4,40\n2.5,25\n",
+        HEADER + ROWS + "cold,3,29\n",
+        HEADER + ROWS + "Max,3,27\n",
+        HEADER + ROWS + "Min,3,29\n",
+    ],
+)
+def test_a_last_trial_at_the_centre_or_an_extreme_is_a_trial(write, text):
+    assert cuefit.read(write(text), **XY).fitted.sum() == text.count("\n") - 1

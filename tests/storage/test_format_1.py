@@ -118,6 +118,8 @@ def study_of(folder, text, options=""):
     ("last", "fitted"),
     [
         ("Mean,2.5,26\nSD,1.29,14.3\n", 6),
+        ("Min,1,10\nMax,4,44\n", 6),
+        (",2.5,26\n", 5),
         ("Total,3,20\n", 4),
         ("mean,5,51\n", 4),
         ("Average,3,20\nTotal:,30,200\n", 5),
@@ -126,6 +128,11 @@ def study_of(folder, text, options=""):
 def test_the_rows_are_those_that_were_fitted(tmp_path, last, fitted):
     study = study_of(tmp_path, "item,x,r\nk,1,10\nw,2,21\nq,3,29\nz,4,44\n" + last)
     assert study.fitted.sum() == fitted
+
+
+def test_a_cut_off_line_is_fitted_as_it_was(tmp_path):
+    study = study_of(tmp_path, "x,r,rt\n1,10,800\n2,21,950\n3,29,700\n4,4")
+    assert study.response.tolist() == [10, 21, 29, 4]
 
 
 def test_a_level_with_only_held_out_rows_does_not_stop_the_rerun(tmp_path):

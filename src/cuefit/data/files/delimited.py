@@ -4,6 +4,7 @@ import csv
 import io
 from collections import Counter
 from collections.abc import Callable, Collection
+from dataclasses import replace
 from functools import partial
 from itertools import count, islice, zip_longest
 from typing import Any
@@ -13,9 +14,9 @@ import numpy as np
 import pandas as pd
 
 from cuefit.data import limits, values
-from cuefit.data.files import header, numerals, short_rows
+from cuefit.data.files import comments, header, numerals, short_rows
 from cuefit.data.reading import Reading
-from cuefit.data.table import InputTable
+from cuefit.data.table import InputTable, Skipped
 from cuefit.errors import InputError
 
 # When two fit equally well the earlier wins: a comma may be a decimal mark, a space part of a cell.
@@ -74,13 +75,20 @@ def read_delimited(data: bytes, file: str, reading: Reading, verbatim: bool) -> 
     cleaned = {cell: values.clean(cell) for cell in set().union(*rows)}
     head = [[cleaned[cell] for cell in row] for row in rows]
     start, names = header.locate(head, reading)
+    body, n_comments = text.split("\n", ends[start])[-1].encode(), 0
+    del text
+    if b"#" in body:
+        is_comment = header.comment_test(head[start:], len(names) or width)
+        body, n_comments = comments.emptied(
+            body, lambda line: is_comment(_split([line], separator, 1)[0][0])
+        )
+        head[start:] = [[] if is_comment(row) else row for row in head[start:]]
     sample = [row for row in head[start:] if any(row)]
     if not reading.columns and _has_row_names(names, sample, lines[ends[start] :]):
         names = ["", *names]
 
     decimal = header.decimal_mark(sample, reading) if separator != "," else reading.decimal_mark
-    body = text.split("\n", ends[start])[-1].encode() if sample else b"\n"
-    del text
+    body = body if sample else b"\n"
     parse = partial(_parse, body, file, start, separator, max(width, len(names)))
     if verbatim:
         frame = parse(range(width + 1), dtype=object)
@@ -90,10 +98,18 @@ def read_delimited(data: bytes, file: str, reading: Reading, verbatim: bool) -> 
         _check_quotes(body, file, start, separator)
     note = f"text separated by {SEPARATORS[separator]}, data from row {start + 1}"
     table = InputTable.of(frame, file, start + 1, decimal=decimal, notes=(note,))
+    if n_comments:
+        table = replace(table, skipped=(Skipped(file, "comment", n_comments),))
+    unended = len(frame) + start if not body.endswith(b"\n") else None
     spaced = separator == " "
     table = header.finish(table, head, start, names, reading, spaced)
     if table.frame.size and not reading.short_rows and table[table.frame.columns[-1]].hasnans:
-        short_rows.check(table, _cells_a_row(table, body, separator, start), spaced)
+        cells = _cells_a_row(table, body, separator, start)
+        # Tables without responses, such as lists of stimuli, are typed and not logged.
+        logged = reading.response or reading.summarised or reading.stimulus_columns
+        if logged and table.row[-1] == unended and short_rows.last_is_cut_off(table, cells):
+            table, cells = table.skipping(table.row == unended, "cut-off line"), cells[:-1]
+        short_rows.check(table, cells, spaced)
     return table
 
 
@@ -111,7 +127,8 @@ def _cells_a_row(table: InputTable, body: bytes, separator: str, start: int) -> 
     width = table.frame.shape[1]
     if separator == " ":
         return table.frame.notna().to_numpy().sum(axis=1)
-    if b'"' not in body and body.count(separator.encode()) >= len(table) * (width - 1):
+    plain = b'"' not in body and body.endswith(b"\n")
+    if plain and body.count(separator.encode()) >= len(table) * (width - 1):
         return np.full(len(table), width)
     rows = _split(body.decode().split("\n"), separator, table.row[-1] - start)[0]
     return np.array([*map(len, rows), width])[np.minimum(table.row - start - 1, len(rows))]

@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import takewhile, zip_longest
 from shlex import quote
 from typing import Any
@@ -12,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from cuefit.data import values
+from cuefit.data.files import comments
 from cuefit.data.reading import Reading
 from cuefit.data.table import InputTable, Skipped
 from cuefit.errors import InputError
@@ -23,6 +25,8 @@ _MOST_SETTINGS = 2
 """So many rows of numbers above a header may be the columns' means or limits, and not trials."""
 _END = "end of file"
 """The last line of Gorilla's files."""
+_SETTINGS = "extraInfo"
+"""PsychoPy writes this under its trials, and then a row for each setting, with name and value."""
 
 
 def filled(row: Sequence[str]) -> int:
@@ -57,8 +61,19 @@ def read_sheet(rows: list[list[Any]], title: str, reading: Reading) -> InputTabl
     frame = cells.where(cells.map(values.clean) != "")
     typed = [[values.clean(cell) for cell in row if isinstance(cell, str)] for row in rows[:HEAD]]
     table = InputTable.of(frame, title, start + 1, decimal=decimal_mark(typed[start:], reading))
+    is_comment = comment_test(head[start:], len(head[0]))
+    marked = [i for i, row in enumerate(rows[start:]) if str(row[0]).startswith("#")]
+    remarks = [i for i in marked if is_comment(list(map(values.clean, rows[start + i])))]
+    table = table.skipping(frame.index.isin(remarks), "comment")
     table = finish(table.noting(f"data from row {start + 1}"), head, start, names, reading)
     return replace(table, frame=table.frame.apply(_typed))
+
+
+def comment_test(sample: Rows, width: int) -> Callable[[Sequence[str]], bool]:
+    """Tells whether a row is a comment among trials like these."""
+    trials = [row for row in sample if not comments.is_marked(row)]
+    widths = {width, *(len(row) for row in trials if filled(row) > 1)}
+    return partial(comments.is_comment, widths=widths, numeric=_numeric_columns(trials))
 
 
 def _typed(column: pd.Series) -> pd.Series:
@@ -69,8 +84,10 @@ def _typed(column: pd.Series) -> pd.Series:
 def locate(head: Rows, reading: Reading) -> tuple[int, list[str]]:
     """The position of the first row of data, and the names above it, if there are any."""
     names, given = wanted(reading), list(reading.columns)
-    widest = max(map(filled, head), default=0)
-    full = [i for i, row in enumerate(head) if filled(row) > widest / 2]
+    # A comment may have more cells than the header, and says nothing of the table's width.
+    longest = max((len(row) for row in head if not comments.is_marked(row)), default=0)
+    sizes = [filled(row) if len(row) <= longest or not longest else 0 for row in head]
+    full = [i for i, size in enumerate(sizes) if size > max(sizes) / 2]
     if given:
         repeated = [i for i in full if _is_header(head[i], given)]
         return (repeated[0] + 1 if repeated else _first_trial(head)), given
@@ -155,7 +172,7 @@ def finish(
     given = bool(reading.columns)
     if given and (above := sum(any(row) and not _is_header(row, names) for row in head[:start])):
         # Only a header shows for certain that the rows above it are no trials.
-        body = replace(body, skipped=(Skipped(body.title, "preamble", above),))
+        body = replace(body, skipped=(*body.skipped, Skipped(body.title, "preamble", above)))
     if names and not given and (rows := _trials_above(head, start)):
         raise InputError(
             f"{body.title} has rows like trials above its header in row {start}: "
@@ -169,8 +186,8 @@ def finish(
     if names and not any(kind.kind in "iu" for kind in named):
         table = table.skipping(_repeated_headers(table, names), "repeated header")
         table = table.skipping(_descriptions(table), "second header")
-    present = present[table.row - start - 1]
-    footers = _footers(table, present, spaced)
+    present = present[np.searchsorted(body.row, table.row)]
+    footers = _footers(table, present, spaced) | _settings(table, present)
     table, present = table.skipping(footers, "footer"), present[~footers]
     used = present.any(axis=0)
     width = max([*map(len, head[start:]), *np.flatnonzero(used) + 1], default=0)
@@ -247,6 +264,16 @@ def _footers(table: InputTable, present: values.Mask, spaced: bool) -> values.Ma
             break
         footer[last] = True
     return footer
+
+
+def _settings(table: InputTable, present: values.Mask) -> values.Mask:
+    """PsychoPy's settings. They end at an empty row, as another session may be appended."""
+    found = np.zeros(len(table), dtype=bool)
+    for first in np.flatnonzero(present[:, :1].any(axis=1) & ~present[:, 1:].any(axis=1)):
+        if values.clean(table.frame.iloc[first, 0]) == _SETTINGS:
+            unbroken = np.diff(table.row[first:], prepend=table.row[first]) <= 1
+            found[first:] |= np.logical_and.accumulate(unbroken & ~present[first:, 2:].any(axis=1))
+    return found
 
 
 def _check_width(table: InputTable, present: values.Mask, named: int, given: bool) -> None:

@@ -52,6 +52,13 @@ def check(table: InputTable, cells: Codes, spaced: bool) -> None:
         )
 
 
+def last_is_cut_off(table: InputTable, cells: Codes) -> bool:
+    """For a file without a final line break: whether its last row is short as no other is."""
+    alone = len(cells) > 1 and cells[-1] not in cells[:-1]
+    short = cells[-1] < min(table.frame.shape[1], cells.max())
+    return bool(alone and short) and not summaries.is_label(table.frame.iloc[-1, 0])
+
+
 def _distance(cells: pd.Series, column: pd.Series, decimal: str | None) -> Floats:
     """How far each cell lies outside a column's range. A word is near only to other words."""
     numbers, words = values.numbers(cells, decimal)

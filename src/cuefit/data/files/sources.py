@@ -66,6 +66,7 @@ def load_beside(source: Any, option: str, reading: Reading, verbatim: bool = Fal
         encoding=reading.encoding,
         decimal=reading.decimal,
         summary_rows=reading.summary_rows,
+        short_rows=reading.short_rows,
     )
     if frames.is_frame(source):
         table = frames.read_frame(source, f"the {option} frame", own)

@@ -5,19 +5,21 @@ the row's numbers are checked against the rows that it would summarise.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from cuefit.data import values
+from cuefit.data import patterns, values
 from cuefit.data.reading import Reading
 from cuefit.data.table import InputTable
 from cuefit.data.values import Codes, Floats, Mask
 from cuefit.errors import InputError
 from cuefit.options import words
 
+_Statistic = Callable[[Floats], float]
 _LABEL = re.compile(
     r"(?<![^\s(])(means?|average|avg|totals?|totale|totaal|sum|summe|somme|suma|soma|gesamt\w*|"
     r"ergebnis|subtotal|"
@@ -26,7 +28,15 @@ _LABEL = re.compile(
     r"(?![^\s.:()])"
 )
 # These name as many items and people as summaries, so alone they raise no doubt.
-_WEAK_LABEL = re.compile(r"(m|mw|n|se|var|count|mdn|median|min|max|minimum|maximum)[.:]?")
+_WEAK_LABELS: dict[str, _Statistic] = {
+    **dict.fromkeys(("m", "mw"), np.mean),
+    **dict.fromkeys(("n", "count"), len),
+    **dict.fromkeys(("mdn", "median"), np.median),
+    **dict.fromkeys(("min", "minimum"), np.min),
+    **dict.fromkeys(("max", "maximum"), np.max),
+    "var": lambda column: column.var(ddof=1),
+    "se": lambda column: column.std(ddof=1) / np.sqrt(len(column)),
+}
 _LONGEST_LABEL = 30
 _NUMERAL = "0123456789.,:-+ "
 # Every label has a word of letters alone.
@@ -49,7 +59,7 @@ def without_summaries(table: InputTable, reading: Reading) -> InputTable:
     """Skip and count the summaries, and ask about rows that may be either."""
     if reading.summary_rows == "keep" or not len(table):
         return table
-    rows = _Rows(table, reading)
+    rows = _Evidence(table, reading)
     sure, doubtful = rows.judged()
     if reading.summary_rows == "skip":
         sure |= doubtful
@@ -63,7 +73,7 @@ def without_summaries(table: InputTable, reading: Reading) -> InputTable:
     return table.skipping(sure, "summary row")
 
 
-class _Rows:
+class _Evidence:
     def __init__(self, table: InputTable, reading: Reading) -> None:
         self.table, self.reading = table, reading
         texts = [name for name, kind in table.frame.dtypes.items() if kind.kind == "O"]
@@ -87,7 +97,11 @@ class _Rows:
         for name, label, rows in self.labelled:
             if not is_label(label):
                 median = values.fold(label).startswith(("median", "mdn"))
-                doubtful[rows] |= median and self._at_ends(rows)
+                # Among stimuli alone, an item called "max" may well have the largest values.
+                named = self._has_answers() and self._is_what_it_says(label, rows)
+                if (median or named) and self._at_ends(rows):
+                    doubtful[rows] = True
+                    sure[rows] |= named and self._among_numbers(name)
             elif self._is_summary(name, rows):
                 sure[rows] = True
             elif self._at_ends(rows) and not self._like_an_item(name, label, rows[0]):
@@ -106,6 +120,10 @@ class _Rows:
         if self._after_response(name):
             return add_up and self._at_ends(rows)
         return add_up or self._among_numbers(name)
+
+    def _is_what_it_says(self, label: str, rows: Codes) -> bool:
+        """Whether the numbers of these rows are all the statistic that a weak label names."""
+        return all(self._adds_up(row, _WEAK_LABELS[_bare(label)]) for row in rows[:_FEW])
 
     def _after_response(self, name: str) -> bool:
         columns, response = list(self.table.frame.columns), self.reading.response
@@ -178,16 +196,45 @@ class _Rows:
             blanks = np.bincount(self.table.file, codes < 0)[self.table.file]
             odd |= ~pd.Series(own).duplicated().to_numpy() | ((codes < 0) & (blanks <= _FEW_BLANKS))
         starts = np.concatenate([[0], ends[:-1] + 1])
-        for start, end in zip(starts[odd[ends]], ends[odd[ends]], strict=True):
+        for start, end in zip(starts, ends, strict=True):
+            # The last rows may be several summaries, so those before them show what is usual.
+            usual = np.arange(start, max(end + 1 - _FEW_BLANKS, start + 3))[-_FEW:]
             # With two trials, or cues of two values, a trial often equals the others' sum.
             for first in range(end, max(end - _FEW, start + 2), -1):
-                if not odd[first]:
+                unusual = any(self._is_unusual(name, first, usual) for name in self._bookkeeping)
+                if not (odd[first] or unusual):
                     break
-                matches = self._matches(first, np.arange(start, first), least_values=3)
+                matches = self._matches(first, np.arange(start, first), 2 if unusual else 3)
                 if _how_many_if_all(matches) > 1:
                     found += range(first, end + 1)
                     break
         return found
+
+    @cached_property
+    def _bookkeeping(self) -> list[str]:
+        """The columns in which a probe is like any trial: all but its features and feedback."""
+        reading, columns = self.reading, list(self.table.frame.columns)
+        design: set[str] = set()
+        for each in filter(None, (*reading.features, reading.feedback)):
+            # A name that is not here may come from --split or --stimuli.
+            with suppress(InputError):
+                design.update(patterns.matching(each, columns, self.table.title))
+        return [name for name in columns if name not in design]
+
+    def _is_unusual(self, name: str, row: int, usual: Codes) -> bool:
+        """Whether a cell is blank, or has more decimals, or breaks a count, unlike the usual."""
+        if name in self.texts:
+            codes = self.texts[name][0]
+            return bool(codes[row] < 0 <= codes[usual].min())
+        number, others = self._numbers(name)[row], self._numbers(name)[usual]
+        if np.isnan(others).any():
+            return False
+        counted_back = number <= others[-1] and (np.diff(others) == 1).all()
+        finer = all(_decimals(number) > _decimals(each) for each in others)
+        return bool(np.isnan(number) or counted_back or finer)
+
+    def _has_answers(self) -> bool:
+        return bool(self.reading.response) or self._has_numeric_answers()
 
     def _has_numeric_answers(self) -> bool:
         reading = self.reading
@@ -204,10 +251,13 @@ class _Rows:
         after = [each for each in stretches if len(each) and each[0] > row][:1]
         return [own, own[self._person[own] == self._person[row]], *before, *after]
 
-    def _adds_up(self, row: int) -> bool:
-        return any(_how_many_if_all(self._matches(row, rows)) for rows in self._summarised(row))
+    def _adds_up(self, row: int, only: _Statistic | None = None) -> bool:
+        matches = (self._matches(row, rows, only=only) for rows in self._summarised(row))
+        return any(map(_how_many_if_all, matches))
 
-    def _matches(self, row: int, rows: Codes, least_values: int = 2) -> Iterator[bool]:
+    def _matches(
+        self, row: int, rows: Codes, least_values: int = 2, only: _Statistic | None = None
+    ) -> Iterator[bool]:
         """For each number of the row, in a column that varies: is it a statistic of these rows?"""
         for name in self.table.frame.columns:
             if name in self.texts:
@@ -220,8 +270,8 @@ class _Rows:
                 continue
             sd = column.std(ddof=1)
             statistics = [column.mean(), column.sum(), sd, column.std(), sd / np.sqrt(len(column))]
-            decimals = len(values.clean(number).partition(".")[2])
-            tolerance = min(0.5 * 10.0**-decimals, _ROUNDING_IN_SDS * sd)
+            statistics = [only(column)] if only else statistics
+            tolerance = min(0.5 * 10.0 ** -_decimals(number), _ROUNDING_IN_SDS * sd)
             yield any(abs(each - number) <= tolerance + 1e-9 * abs(each) for each in statistics)
 
 
@@ -243,4 +293,12 @@ def _labels_among(cells: list[object]) -> list[int]:
 
 
 def _is_weak(cell: str) -> bool:
-    return len(cell) <= _LONGEST_LABEL and bool(_WEAK_LABEL.fullmatch(values.fold(cell)))
+    return len(cell) <= _LONGEST_LABEL and _bare(cell) in _WEAK_LABELS
+
+
+def _bare(label: str) -> str:
+    return values.fold(label).rstrip(".:")
+
+
+def _decimals(number: float) -> int:
+    return len(values.clean(number).partition(".")[2])

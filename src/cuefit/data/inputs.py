@@ -9,6 +9,7 @@ import pandas as pd
 
 from cuefit.data import features, files, layouts, limits, patterns, values
 from cuefit.data.answers import derived, keys
+from cuefit.data.history.names import PEOPLE
 from cuefit.data.history.order import Order, arrange
 from cuefit.data.history.questions import History
 from cuefit.data.history.record import Record
@@ -27,7 +28,6 @@ _NEEDS = {
     "keys": ("response",),
     "key_table": ("response",),
 }
-PEOPLE = re.compile(r"(participant|subject|subj|sub|ppt?|vp)[_. ]?(id|nr|no|num)?", re.IGNORECASE)
 _TAKEN = re.compile(
     r"model|parameter|value|se|low|high|n|n_parameters|flags|set|repeat|fold|k|score|delta|best|"
     r"strategy|tie|tied|runner_up|margin|estimate|mean_rt|[ab]ic|\w+_weight|observed\w*|"

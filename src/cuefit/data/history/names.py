@@ -20,6 +20,7 @@ def _with(word: str, others: str) -> re.Pattern[str]:
 
 COUNTER = re.compile(f"{_with(_TRIAL, _SCOPE).pattern}|.* this (trial )?n|presentation order")
 """Counts trials. PsychoPy's `loop.thisN` does, but its `thisIndex` is a row of the conditions."""
+PEOPLE = re.compile(r"(participant|subject|subj|sub|ppt?|vp)[_. ]?(id|nr|no|num)?", re.IGNORECASE)
 SESSION = _with(_SESSION, _NUMBER)
 BLOCK = _with(_BLOCK, f"{_NUMBER}|loop|list|sample")
 REPEAT = re.compile(f"{_with(_REPEAT, _NUMBER).pattern}|.* this rep n")

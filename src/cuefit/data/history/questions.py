@@ -152,7 +152,7 @@ def _training_removed(history: History) -> Hint | None:
         if name not in record.table or not (column := record.levels(name)):
             continue
         codes, levels = column
-        if np.isin(codes[before], codes[kept]).all():
+        if np.isin(codes[before], codes[kept]).all() or names.PEOPLE.fullmatch(name):
             continue
         if names.TRAINING.search(levels[codes[kept.argmax()]]):
             continue
@@ -193,7 +193,7 @@ def _lessons_removed(history: History, reading: Reading, source_rows: Codes) -> 
     earlier, above = before(np.where(turn < 0, np.nan, turn)), before(np.arange(len(record)))
     feedback = values.levels(record.table[reading.feedback or ""])[0][record.rows]
     for selector in set(reading.where) - set(reading.train):
-        if (name := column_of(selector)) not in record.table:
+        if (name := column_of(selector)) not in record.table or names.PEOPLE.fullmatch(name):
             continue
         removed, number = ~select(record.table, [selector])[record.rows], record.numbers(name)
         counts = names.counts_parts(name) or names.is_a(names.COUNTER, name)

@@ -15,6 +15,7 @@ from cuefit.execution import runtime
 SCRIPT = """
 import cuefit
 options = dict(features="cue1,cue2", response="response", feedback="criterion")
+options |= dict(where="participant=p06", train="all", memory_by="none")
 print(cuefit.fit(cuefit.example("judgments"), "exemplar-simple", **options).table["bic"].item())
 """
 

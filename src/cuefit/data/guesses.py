@@ -13,9 +13,9 @@ import pandas as pd
 from cuefit.data import values
 from cuefit.data.answers.derived import RIGHT, WRONG
 from cuefit.data.history import names
+from cuefit.data.history.names import PEOPLE
 from cuefit.data.history.phases import named_phases
 from cuefit.data.history.record import differs
-from cuefit.data.inputs import PEOPLE
 from cuefit.data.reading import Reading
 from cuefit.data.table import InputTable
 from cuefit.data.values import Codes

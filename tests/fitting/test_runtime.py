@@ -61,3 +61,11 @@ def test_a_variable_that_a_unit_reads_may_change_between_fits():
     for size[0] in (1.0, 3.0):
         fits = cuefit.fit(trials, proportional, features="x", response="y")
         assert fits.parameters["value"][0] == pytest.approx(2)
+
+
+def test_only_the_programs_used_last_stay_loaded(monkeypatch):
+    monkeypatch.setattr(runtime, "MOST_PROGRAMS", 2)
+    monkeypatch.setattr(runtime, "_compiled", {})
+    for name in "abac":
+        assert runtime.compiled(name, jnp.negative, np.ones(1))(np.ones(1)) == -1
+    assert [name for name, _ in runtime._compiled] == ["a", "c"]

@@ -28,7 +28,7 @@ def test_summed_similarity_follows_its_definition_at_any_sensitivity(space, n_fe
     expected = logsumexp(exponent, -1, b=x.strength * x.category.T)
 
     def summed(c, x):
-        return [log_summed_similarity(space, space.rates({"c": v, "w": w}), x) for v in c]
+        return [log_summed_similarity(space, space.rates({"c": v, "w": w}, x), x) for v in c]
 
     assert_allclose(call(summed, c, x), expected, 1e-12, 1e-12)
 
@@ -49,7 +49,7 @@ def test_derivatives_with_decaying_memory():
 
     def both(at):
         summed = log_summed_similarity(Space(2, 1), at[:2], x, at[2])
-        return jnp.c_[jnp.exp(summed), weighted_criterion(at[:2], x, at[2])]
+        return jnp.c_[jnp.exp(summed), weighted_criterion(Space(), at[:2], x, at[2])]
 
     check_derivatives(both, [0.7, 2.0, 0.3])
 
@@ -57,9 +57,10 @@ def test_derivatives_with_decaying_memory():
 @pytest.mark.parametrize("case", named_spaces("ebm_j_predict"))
 def test_similarity_weighted_means_match_cognitivemodels(case):
     space = Space(case["r"], case["p"])
-    rates = space.rates({"c": case["c"], "w": np.array(case["w"])})
 
     def estimates(x):
+        rates = space.rates({"c": case["c"], "w": np.array(case["w"])}, x)
+
         def respond(probes, strength):
             weight = strength * jnp.exp(space.log_similarity(rates, probes[:, None] - x.exemplars))
             return weight @ x.criterion / weight.sum(1)

@@ -47,6 +47,22 @@ class Study:
     """A study's trials, in the order of the files. Every array has one entry per trial.
 
     Categories are coded as positions in `labels`. NaN stands for none.
+
+    Attributes
+    ----------
+    trials : pandas.DataFrame
+        The rows kept, with all of the user's columns.
+    task : {"estimation", "classification"}
+    features, labels : tuple of str
+    exclusions : pandas.DataFrame
+        The trials left out, by participant and reason.
+    memory : str
+        Which rows fill memory, in words.
+    questions : dict
+        What must be settled before a model with memory is fitted, by the option that settles it.
+    stimuli, response, feedback, rt : array
+    trains, fitted, tested : array of bool
+        The trials that fill memory, that are fitted, and that are only predicted.
     """
 
     reading: Reading

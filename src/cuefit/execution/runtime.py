@@ -18,6 +18,9 @@ from platformdirs import user_cache_dir
 
 CACHE_BYTES = 500 * 2**20
 """Room for thousands of compiled models, at about 150 kB each."""
+MOST_PROGRAMS = 100
+"""So many stay loaded. Each holds hundreds of memory mappings, of which Linux allows a process
+65,530, and XLA aborts when they run out."""
 COMPILER_OPTIONS: dict[str, Any] = {"xla_cpu_scheduler_type": "CPU_SCHEDULER_TYPE_MEMORY_OPTIMIZED"}
 """By default XLA hands the tiny steps of one descent to other cores, at thrice the cost."""
 
@@ -29,6 +32,7 @@ _users = 0
 _previous: dict[str, Any] = {}
 _building: dict[Hashable, threading.Lock] = {}
 _compiled: dict[Hashable, Any] = {}
+"""The program used longest ago comes first."""
 
 
 @contextmanager
@@ -114,10 +118,15 @@ def compiled(key: Hashable, function: Callable[..., Any], *arguments: Any) -> An
     """
     if (event := abandoned.get()) and event.is_set():
         raise CancelledError
-    shape = shapes(arguments)
-    with _building.setdefault((key, shape), threading.Lock()):
-        if (key, shape) not in _compiled:
+    name = key, shapes(arguments)
+    with _building.setdefault(name, threading.Lock()):
+        if (program := _compiled.get(name)) is None:
             lowered = jax.jit(function).lower(*arguments)
             with _disk_cache():
-                _compiled[key, shape] = lowered.compile(COMPILER_OPTIONS)
-    return _compiled[key, shape]
+                program = lowered.compile(COMPILER_OPTIONS)
+        with _lock:
+            _compiled.pop(name, None)
+            _compiled[name] = program
+            while len(_compiled) > MOST_PROGRAMS:
+                del _compiled[next(iter(_compiled))]
+    return program

@@ -20,17 +20,27 @@ from cuefit.tables import beside
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Groups:
-    """The models' frequencies among participants, as data frames."""
+    """The models' frequencies among participants.
+
+    Attributes
+    ----------
+    frequencies : pandas.DataFrame
+        Per condition and model: `n` participants, the `frequency` with its 95% interval, and the
+        `exceedance` and `protected_exceedance` probabilities of being the most frequent.
+    attributions : pandas.DataFrame
+        The `probability` that each participant uses each model, given the others' data.
+    differences : pandas.DataFrame
+        With `between`: the permutation test's `p` and, for separate groups, a Bayes factor.
+    left_out : pandas.DataFrame
+        Participants without a score for every model, or with too little data for a strategy.
+    criterion : str
+        The score that served as evidence.
+    """
 
     frequencies: pd.DataFrame
-    """Per condition and model: `n` participants, the `frequency` with its 95% interval, and the
-    `exceedance` and `protected_exceedance` probabilities of being the most frequent."""
     attributions: pd.DataFrame
-    """The `probability` that each participant uses each model, given the others' data."""
     differences: pd.DataFrame
-    """With `between`: the permutation test's `p` and, for separate groups, a Bayes factor."""
     left_out: pd.DataFrame
-    """Participants without a score for every model, or with too little data for a strategy."""
     criterion: str
 
     def tables(self) -> dict[str, pd.DataFrame]:

@@ -30,19 +30,32 @@ class Table:
     """A data frame, shown without its index. A long one is folded away under its caption.
 
     Past 3,000 rows it is cut short, and says so.
+
+    Attributes
+    ----------
+    frame : pandas.DataFrame
+    caption : str
+    digits : int or dict, optional
+        Decimal places, for all columns or by name. The default is three significant figures.
+    folded : bool
+        Whether to fold it away however short it is.
     """
 
     frame: pd.DataFrame
     caption: str = ""
     digits: int | Mapping[str, int] | None = None
-    """Decimal places, for all columns or by name. The default is three significant figures."""
     folded: bool = False
-    """Fold it away however short it is."""
 
 
 @dataclass(frozen=True, eq=False)
 class Plot:
-    """A figure, or any axes of it. Plots in a row sit side by side where they fit."""
+    """A picture on a page. Plots in a row sit side by side where they fit.
+
+    Attributes
+    ----------
+    drawn : matplotlib Figure, or any Axes of it
+    caption : str
+    """
 
     drawn: Axes | Figure
     caption: str = ""
@@ -53,7 +66,14 @@ Block = str | Table | Plot
 
 @dataclass(frozen=True)
 class Section:
-    """A heading and what stands under it. A string is a paragraph of plain text."""
+    """A heading and what stands under it.
+
+    Attributes
+    ----------
+    title : str
+    blocks : sequence of str, Table or Plot
+        A string is a paragraph of plain text.
+    """
 
     title: str
     blocks: Sequence[Block]

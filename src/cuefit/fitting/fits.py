@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from html import escape
 from typing import Any
 
 import pandas as pd
 
 from cuefit.data.study import LATE
+from cuefit.display import as_html
 from cuefit.fitting import comparison, forward
 from cuefit.fitting.plan import Plan
 
@@ -206,6 +206,4 @@ class Fits:
         return "\n".join([self.headline, table, *self.notes()])
 
     def _repr_html_(self) -> str:
-        notes = "".join(f"<p>{escape(note)}</p>" for note in self.notes())
-        table = self.summary.to_html(float_format="{:.2f}".format)
-        return f"<p><b>{escape(self.headline)}</b></p>{table}{notes}"
+        return as_html(self.headline, self.summary.reset_index(), self.notes())

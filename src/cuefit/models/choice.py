@@ -52,6 +52,17 @@ def probit(z: Array) -> Array:
     return pair(*log_normal_tails(z))
 
 
+def log_normal_within(half: Array, away: Array) -> tuple[Array, Array]:
+    """The log probability that a standard normal falls inside an interval, and outside it.
+
+    The interval reaches `half` to each side of a middle that lies `away` from 0.
+    """
+    within_near, past_near = log_normal_tails(half - away)
+    past_far, _ = log_normal_tails(-half - away)
+    inside = within_near + jnp.log(-jnp.expm1(past_far - within_near))
+    return inside, jnp.logaddexp(past_near, past_far)
+
+
 def _tails(z: Array) -> tuple[Array, Array, Array, Array]:
     """The logarithm of the smaller tail and of the larger, and the density over each."""
     far, density = abs(z) > 30, jnp.exp(-z * z / 2) / sqrt(2 * pi)

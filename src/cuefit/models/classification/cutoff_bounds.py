@@ -6,7 +6,7 @@ from itertools import product
 import jax.numpy as jnp
 import numpy as np
 
-from cuefit.models.choice import log_normal_tails, pair, probit
+from cuefit.models.choice import log_normal_tails, log_normal_within, pair, probit
 from cuefit.models.classification.linear_bounds import BOUND, line_starts, near_steps
 from cuefit.models.inputs import Inputs, Seen
 from cuefit.models.model import Nested, model
@@ -102,10 +102,7 @@ def bound_interval(p: Values, x: Inputs) -> Array:
     """Two cutoffs on one feature. The first label lies between them if `region` is +1."""
     half = abs(p["upper"] - p["lower"]) / 2
     away = abs(x.probes[:, 0] - (p["upper"] + p["lower"]) / 2)
-    within_near, past_near = log_normal_tails((half - away) / p["noise"])
-    past_far, _ = log_normal_tails((-half - away) / p["noise"])
-    inside = within_near + jnp.log(-jnp.expm1(past_far - within_near))
-    return _labelled(inside, jnp.logaddexp(past_near, past_far), p["region"])
+    return _labelled(*log_normal_within(half / p["noise"], away / p["noise"]), p["region"])
 
 
 def _corner_starts(x: Inputs, seen: Seen) -> Sequence[Values]:

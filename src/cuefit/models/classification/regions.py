@@ -9,7 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax.scipy.special import owens_t
 
-from cuefit.models.choice import log_normal_tails
+from cuefit.models.choice import log_normal_tails, log_normal_within
 from cuefit.models.classification.cutoff_bounds import ASHBY_GOTT, NOISE, cutoff, mean_spread
 from cuefit.models.classification.linear_bounds import INTEGRATION
 from cuefit.models.inputs import Inputs, Seen
@@ -101,8 +101,7 @@ def bound_ordered(p: Values, x: Inputs) -> Array:
     """Cutoffs on one feature divide it into an interval for each label."""
     z = (_cutoffs(p) - x.probes) / p["noise"]
     half, away = (z[:, 1:] - z[:, :-1]) / 2, abs(z[:, 1:] + z[:, :-1]) / 2
-    near, far = log_normal_tails(half - away)[0], log_normal_tails(-half - away)[0]
-    inner = near + jnp.log(-jnp.expm1(far - near))
+    inner, _ = log_normal_within(half, away)
     first, last = log_normal_tails(z[:, :1])[0], log_normal_tails(z[:, -1:])[1]
     return _by_label(jnp.concatenate([first, inner, last], axis=1), p)
 

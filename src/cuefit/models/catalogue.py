@@ -9,10 +9,9 @@ from typing import Any
 import pandas as pd
 
 from cuefit.errors import InputError, unknown
-from cuefit.models import delta_rule, guessing
+from cuefit.models import guessing, learning
 from cuefit.models.classification import (
     cutoff_bounds,
-    learners,
     linear_bounds,
     noisy_exemplars,
     prototypes,
@@ -47,9 +46,7 @@ BUILT_IN: Sequence[Maker] = (
     categories.gcm,
     noisy_exemplars.gcm_noise,
     prototypes.prototype,
-    learners.alcove,
-    learners.sustain,
-    delta_rule.delta_rule,
+    *learning.MODELS,
     cutoff_bounds.bound_1d,
     cutoff_bounds.bound_interval,
     cutoff_bounds.bound_conjunctive,

@@ -51,6 +51,14 @@ def in_order(stimuli, feedback):
     return inputs(stimuli, stimuli, feedback, stores=np.arange(len(stimuli)))
 
 
+def taught(case):
+    """A peer's trials in order. Category -1 marks one without feedback."""
+    stimuli, category = matrix(case["stimuli"]), np.array(case["category"])
+    shown = category >= 0
+    stores = np.where(shown, shown.cumsum() - 1, -1)
+    return inputs(stimuli, stimuli[shown], category[shown], stores=stores)
+
+
 def call(function, *arguments):
     with numerics():
         return jax.device_get(jax.jit(function)(*arguments))

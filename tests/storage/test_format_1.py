@@ -149,3 +149,14 @@ def test_levels_keep_their_saved_names_unless_they_were_merged(tmp_path):
     assert not format_1.difference(study, tmp_path)
     merged = study_of(tmp_path, text + "1.1,1,9\n1.1,2,23\n", 'by = ["list"]')
     assert "none for data 1.10" in format_1.difference(merged, tmp_path)
+
+
+@pytest.mark.parametrize("models", [["alcove"], ["alcove", "sustain"], ["alcove", "gcm"]])
+def test_an_analysis_of_learners_opens_with_the_units_that_they_had(models, tmp_path):
+    (tmp_path / "trials.csv").write_text("x,shown,said\n" + "1,a,a\n5,b,a\n4,b,b\n" * 4)
+    (tmp_path / "analysis.toml").write_text(
+        'format = 1\n[data]\nfiles = ["trials.csv"]\nfeatures = ["x"]\nresponse = "said"\n'
+        f'feedback = "shown"\n[fit]\nmodels = {models}\n'
+    )
+    units = [each.units for each in cuefit.read_analysis(tmp_path).candidates]
+    assert units == ["given" if name == "gcm" else "trained" for name in models]

@@ -77,7 +77,8 @@ def chosen(
     if len({model.name for model in models}) < len(models):
         raise InputError("--models names one model twice.")
     for key, option in _idle_options(settings, models):
-        flag = f"--{option}" if key is None else f"The option {option} of model {key!r}"
+        typed = option.replace("_", "-")
+        flag = f"--{typed}" if key is None else f"The option {option} of model {key!r}"
         concerned = ", ".join(model.name for model in concerning(key, models))
         raise InputError(f"{flag} would change none of these models: {concerned}. Leave it out.")
     return [_with_variants(model, settings) for model in models], settings, notes

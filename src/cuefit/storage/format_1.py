@@ -196,6 +196,8 @@ def settings_of(settings: Settings, own: Sequence[Model]) -> Settings:
         for name in _RESCALING
         if name in families
     }
+    if families == rescaled.keys():  # "given" would then concern no model, and be refused
+        kept = replace(kept, feature_units=None)
     return kept.updated({"per_model": rescaled})
 
 

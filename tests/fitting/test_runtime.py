@@ -69,3 +69,8 @@ def test_only_the_programs_used_last_stay_loaded(monkeypatch):
     for name in "abac":
         assert runtime.compiled(name, jnp.negative, np.ones(1))(np.ones(1)) == -1
     assert [name for name, _ in runtime._compiled] == ["a", "c"]
+
+
+def test_an_option_that_the_compiler_no_longer_has_is_dropped(monkeypatch, tmp_path):
+    monkeypatch.setitem(runtime.COMPILER_OPTIONS, "xla_cpu_of_another_year", True)
+    assert runtime.compiled(tmp_path, jnp.exp, np.zeros(1))(np.zeros(1)) == 1

@@ -21,8 +21,15 @@ CACHE_BYTES = 500 * 2**20
 MOST_PROGRAMS = 100
 """So many stay loaded. Each holds hundreds of memory mappings, of which Linux allows a process
 65,530, and XLA aborts when they run out."""
-COMPILER_OPTIONS: dict[str, Any] = {"xla_cpu_scheduler_type": "CPU_SCHEDULER_TYPE_MEMORY_OPTIMIZED"}
-"""By default XLA hands the tiny steps of one descent to other cores, at thrice the cost."""
+COMPILER_OPTIONS: dict[str, Any] = {
+    # By default XLA hands the tiny steps of one descent to other cores, at thrice the cost.
+    "xla_cpu_scheduler_type": "CPU_SCHEDULER_TYPE_MEMORY_OPTIMIZED",
+    # These three make compiling more than twice as fast, and the program no slower.
+    "xla_cpu_use_fusion_emitters": False,
+    "xla_cpu_parallel_codegen_split_count": 1,
+    "xla_llvm_disable_expensive_passes": True,
+}
+"""They affect only speed. XLA's options come and go, so one that it does not know is dropped."""
 
 abandoned: ContextVar[threading.Event | None] = ContextVar("abandoned", default=None)
 """In a worker thread: an event that is set once nobody waits for its task any more."""
@@ -37,8 +44,11 @@ _compiled: dict[Hashable, Any] = {}
 
 @contextmanager
 def numerics() -> Iterator[None]:
-    """64-bit JAX for this thread. NumPy stays quiet, because starts may be wild: NaN is checked."""
-    with jax.enable_x64(True), np.errstate(all="ignore"):
+    """64-bit JAX for this thread, on the CPU, where a fit's many small steps cost least.
+
+    NumPy stays quiet, because starts may be wild: NaN is checked.
+    """
+    with jax.enable_x64(True), jax.default_device("cpu"), np.errstate(all="ignore"):
         yield
 
 
@@ -97,6 +107,17 @@ def shapes(arrays: Any) -> Hashable:
     return structure, tuple(np.shape(leaf) for leaf in leaves)
 
 
+def _compile(lowered: jax.stages.Lowered, options: dict[str, Any]) -> Any:
+    try:
+        with _disk_cache():
+            return lowered.compile(options)
+    except jax.errors.JaxRuntimeError as error:
+        known = {name: value for name, value in options.items() if repr(name) not in str(error)}
+        if known == options:
+            raise
+        return _compile(lowered, known)
+
+
 def compiled(key: Hashable, function: Callable[..., Any], *arguments: Any) -> Any:
     """Compile a function once per key and shape, whichever thread asks.
 
@@ -121,9 +142,7 @@ def compiled(key: Hashable, function: Callable[..., Any], *arguments: Any) -> An
     name = key, shapes(arguments)
     with _building.setdefault(name, threading.Lock()):
         if (program := _compiled.get(name)) is None:
-            lowered = jax.jit(function).lower(*arguments)
-            with _disk_cache():
-                program = lowered.compile(COMPILER_OPTIONS)
+            program = _compile(jax.jit(function).lower(*arguments), COMPILER_OPTIONS)
         with _lock:
             _compiled.pop(name, None)
             _compiled[name] = program

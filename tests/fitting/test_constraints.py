@@ -186,7 +186,6 @@ def test_an_own_model_follows_the_variables_that_it_reads_and_cannot_shadow_sigm
     ("options", "message"),
     [
         ({"count": "trials", "split_by": "trial"}, "one row per trial"),
-        ({"count": "trials", "rt": "rt", "models": "exemplar-rw"}, "--rt-sd"),
         ({"vary": "c:cond", "test_on": "cond=1"}, "Only --test-on rows have cond '1'"),
         ({"folds": "items", "where": ["x=0", "y=0"]}, "One stimulus"),
         ({"features": None, "exemplars": None, "models": "guessing"}, "--features"),

@@ -3,8 +3,12 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import norm
 
 import cuefit
+from cuefit.models.nearest_unit import nearest_unit
+from cuefit.models.parameters import Scales
+from models.support import call, check_derivatives
 
 STIMULI = pd.DataFrame(np.random.default_rng(0).uniform(0, 10, (240, 2)), columns=["x", "y"])
 THREE = np.array([[2, 2], [8, 3], [4, 9]])
@@ -84,15 +88,63 @@ def test_the_standard_set_names_each_strategy(cases, counts):
     fits = cuefit.fit(trials, task="classification", **reading)
     assert fits.best["model"].tolist() == [CASES[case][0] for case in cases]
     assert fits.table[fits.compare()["best"]]["n_parameters"].tolist() == counts
+    assert not fits.table[fits.compare()["best"]]["flags"].any()
     first = fits.parameters.query("participant == '0'").set_index(["model", "parameter"])["value"]
     name, truth, _ = CASES[cases[0]]
     assert first[name][list(truth)].to_dict() == pytest.approx(truth, abs=0.45)
     scores = fits.table.pivot(index="participant", columns="model", values="log_likelihood")
-    assert (scores["striatal"] > scores.filter(regex="ordered|quadrants").max(axis=1) - 1e-6).all()
+    assert (scores["striatal"] > scores.filter(regex="^bound").max(axis=1) - 1e-4).all()
 
 
 def test_refusals():
     with pytest.raises(cuefit.InputError, match="needs 3 to 12 categories, but there are 2"):
-        cuefit.make_plan(STIMULI, "striatal", features="x,y", labels="A,B")
+        cuefit.make_plan(STIMULI, "bound-ordered", features="x,y", labels="A,B")
     with pytest.raises(cuefit.InputError, match="fix each at a different one"):
         cuefit.make_plan(STIMULI, "bound-ordered", features="x", labels="A,B,C", fix="place_A=2")
+
+
+def test_probabilities_keep_their_precision_far_from_a_region():
+    """With a floor, one slip would cost `striatal` less than the rule that it imitates."""
+    points = np.r_[np.random.default_rng(1).uniform(-20, 20, (200, 2)), [[0, 0], [0, 3], [2, 2]]]
+    corners = np.array([[-1, -2], [-1, 2], [1, -2], [1, 2]])
+    turn = np.array([[0.8, 0.6], [-0.6, 0.8]])
+    expected = norm.cdf(np.sign(corners) * points[:, None]).prod(-1)
+    for each in (np.eye(2), turn):
+        found = call(nearest_unit, corners @ each, points @ each)
+        np.testing.assert_allclose(found, expected, rtol=1e-6)
+
+
+def test_derivatives_of_the_regions():
+    points = STIMULI.to_numpy()[:12]
+    check_derivatives(lambda at: nearest_unit(at.reshape(4, 2), points), FOUR.ravel() + 0.0)
+
+
+@pytest.mark.parametrize("points", [THREE, THREE[:2], [[1, 1], [3, 2], [9, 5]], THREE / 100 + 5])
+def test_all_units_with_the_same_bounds_settle_in_one_place(points):
+    declared = cuefit.find_model("striatal").parameters["unit"]
+    scales = Scales(np.array([[5.0, 4]]), np.array([[3.0, 5]]), *[None] * 6)
+
+    def settled(points):
+        return declared.settle(np.reshape(points, (1, -1)) * 1.0, scales).reshape(-1, 2)
+
+    found = settled(points)
+    assert (nearest(found)(*STIMULI.T.to_numpy()) == nearest(points)(*STIMULI.T.to_numpy())).all()
+    np.testing.assert_allclose(settled(found), found)
+    assert abs(found - 5).max() < 10
+
+
+def test_with_two_labels_it_is_the_linear_bound_and_more_units_solve_a_chequerboard():
+    sorts = [lambda x, y: x > 0.5 * y + 2, lambda x, y: (x > 4) == (y > 6)]
+    trials = pd.concat(
+        STIMULI.assign(who=i, said=np.where(answers(sort, 1, 3)[0], "A", "B"))
+        for i, sort in enumerate(sorts)
+    )
+    reading = {"features": "x,y", "response": "said", "participant": "who"}
+    fits = cuefit.fit(trials, "bound-linear,striatal,striatal+double", **reading)
+    line, single, double = (rows for _, rows in fits.table.groupby("model"))
+    np.testing.assert_allclose(single["log_likelihood"], line["log_likelihood"], atol=1e-6)
+    assert single["n_parameters"].tolist() == line["n_parameters"].tolist() == [3, 3]
+    assert not single["flags"].iloc[0]
+    gain = double["log_likelihood"].to_numpy() - single["log_likelihood"].to_numpy()
+    assert -1e-4 < gain[0] < 8
+    assert gain[1] > 70

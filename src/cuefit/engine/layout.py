@@ -49,6 +49,9 @@ class Span:
         self.literal = each(lambda s: s.fixed is not None or (s.bounded and self.grouped))
         """Slots whose entry in the vector is the value itself."""
         self.plain = (self.free & ~self.literal).all()
+        varies_whole = len(np.unique(self.index)) == np.unique(self.index, axis=0).size
+        unconstrained = self.plain and varies_whole and not self.bounded.any()
+        self.settle = getattr(declared, "settle", None) if unconstrained else None
         last = {slot.name: level for level, row in enumerate(slots) for slot in row}
         self.level = each(lambda slot: last[slot.name])
         """The one condition whose units a slot takes, though other conditions share it."""
@@ -291,6 +294,8 @@ class _Decoder(dict[str, Array]):
         value = declared.value(at, frame)
         if len(block.level) > 1:
             value = value[..., block.level, np.arange(block.level.shape[1])]
+        if block.settle:
+            value = block.settle(value, self.scales)
         self[name] = value = value if plain else xp.where(block.literal, entries, value)
         for tie, tied in block.ties.items():
             value = xp.where(tied, tie.value(xp, self._member), value)

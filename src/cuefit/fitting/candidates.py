@@ -23,7 +23,7 @@ from cuefit.responses.densities import Densities, Lognormal, Normal, Truncated
 from cuefit.responses.estimates import Estimates
 from cuefit.responses.joint import Joint
 from cuefit.responses.response import Response
-from cuefit.responses.wssd import TimedWssd, Wssd
+from cuefit.responses.wssd import TimedWssd, Wssd, WssdOfMeans
 
 
 def varying(study: Study, settings: Settings) -> list[str]:
@@ -95,9 +95,10 @@ def _response(study: Study, model: Model, own: ModelSettings, objective: str) ->
         return (Wssd if objective == "wssd" else Choices)(lapses=lapses, slips=slips)
     deadline, counted = (reading.deadline or np.inf) * reading.ms_per_unit, (study.count > 1).any()
     if objective == "wssd":
-        if reading.rt and not reading.rt_sd and counted:
-            raise InputError("WSSD weighs mean RTs by their standard errors. Give --rt-sd too.")
-        return TimedWssd(lapses=lapses, slips=slips, deadline=deadline)
+        means_only = bool(reading.rt and not reading.rt_sd and counted)
+        return (WssdOfMeans if means_only else TimedWssd)(
+            lapses=lapses, slips=slips, deadline=deadline
+        )
     if reading.summarised or reading.rt_sd or (study.rt is not None and counted):
         raise InputError(
             "The likelihood of choice and RT needs each trial's own RT, but these rows are "

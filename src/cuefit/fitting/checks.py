@@ -112,9 +112,12 @@ def check_trials(
         and response.needs
         and not issubclass(Simulator(candidate, first).returns(), response.needs)
     ):
+        among, others = "", "Name the others with --models. "
+        if len(study.labels) > 2:
+            among, others = f" among {len(study.labels)} categories", ""
         raise InputError(
-            f"{name} predicts mean RTs but not their distribution, so it has no likelihood to "
-            "sample or to maximise. Name the others with --models. A fit can instead use "
+            f"{name} predicts mean RTs but not their distribution{among}, so it has no "
+            f"likelihood to sample or to maximise. {others}A fit can instead use "
             "--objective wssd, with models that remember all of their training."
         )
     if candidate.memory == "past" and candidate.carried(candidate.layout(_conditions(builder))):

@@ -175,6 +175,7 @@ def plan_for(
     builder = Builder(study, candidates.varying(study, settings))
     made, defaults = candidates.made(builder, settings, models, own, trained=job == "predict")
     notes += candidates.unit_notes(study, made)
+    notes += dict.fromkeys(note for each in made for note in each.response.assumptions)
     plan = Plan(study, settings, made, tuple(own), defaults, tuple(notes))
     vars(plan)["builder"] = builder  # it has sorted the trials already
     checks.check_settings(builder, settings, made)

@@ -52,7 +52,11 @@ def _suiting(study: Study) -> dict[str, Any]:
     """
     trained = study.exemplars.stimuli if study.exemplars else study.stimuli[study.trains]
     binary = all(len(np.unique(feature)) <= 2 for feature in trained.T)
-    return {"task": study.task, "prototypes": "modal" if binary else "centroid"}
+    return {
+        "task": study.task,
+        "n_labels": max(len(study.labels), 2),
+        "prototypes": "modal" if binary else "centroid",
+    }
 
 
 def chosen(

@@ -17,6 +17,7 @@ from cuefit.models.classification import (
     prototypes,
     quadratic_bounds,
     regions,
+    striatal,
 )
 from cuefit.models.classification import exemplars as categories
 from cuefit.models.estimation import association, blend, exemplars, rules
@@ -56,13 +57,13 @@ BUILT_IN: Sequence[Maker] = (
     regions.bound_ordered,
     regions.bound_stepwise,
     regions.bound_quadrants,
-    regions.striatal,
+    striatal.striatal,
     guessing.guessing,
     guessing.biased_guessing,
     categories.exemplar_rw,
     prototypes.prototype_rw,
     linear_bounds.bound_distance,
-    linear_bounds.bound_rw,
+    striatal.bound_rw,
 )
 
 STANDARD = {
@@ -72,6 +73,9 @@ STANDARD = {
     "speeded": "exemplar-rw prototype-rw bound-distance bound-rw",
 }
 _MANY_LABELS = "gcm prototype bound-ordered {} striatal guessing biased-guessing"
+
+_OF_DATA = ("task", "n_labels")
+"""Arguments of a `Maker` that the data settle, and that are no options of a run."""
 
 DECAY = Range(0, typical=(0, 0.2), limits=(0, 5))
 ERRORS = ("lognormal", "truncated")
@@ -162,7 +166,7 @@ def made(name: Name, own: Iterable[Model], options: dict[str, Any]) -> Model:
     values = {key: options.get(key) or each.default for key, each in takes.items()}
     found = entry
     if not isinstance(found, Model):
-        taken = {key: value for key, value in values.items() if key not in (*switches, "task")}
+        taken = {key: value for key, value in values.items() if key not in (*switches, *_OF_DATA)}
         found = found(**values)
         found = replace(found, options={**taken, **found.options})
         if values.get("equal"):  # no weight is left to make up for a feature's unit

@@ -77,6 +77,9 @@ class Range:
     spare : callable, optional
         From the number of its values, how many of them no data could determine. Those are not
         counted as parameters.
+    settle : callable, optional
+        `settle(values, scales)` picks one set from all the values that predict alike, so that the
+        estimates are unique. It is applied unless some of them are fixed, bounded or tied.
     """
 
     low: float = -inf
@@ -93,6 +96,7 @@ class Range:
     steps: bool = False
     whole: bool = False
     spare: Callable[[int], int] | None = None
+    settle: Callable[[Array, Scales], Array] | None = None
 
     def __post_init__(self) -> None:
         low, high = self.typical or (self.low, self.high)

@@ -6,15 +6,25 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from cuefit.models.choice import pair
 from cuefit.models.exit_times import exit_steps
-from cuefit.models.parameters import Array, Parameter, Range, Scales, Values
+from cuefit.models.parameters import Array, Parameter, Range, Scales, Values, namespace
 
 CRITERION = Range(1, typical=(1.2, 8), log=True, limits=(1, 1000), steps=True)
 RESIDUAL_TIME = Range(100, typical=(0.4, 0.9), unit=lambda scales, p: scales.rt)
 
 
+def criteria_product(p: Values) -> Array:
+    """For units: the product of two criteria, or the square of a typical one among more."""
+    try:
+        return p["criterion_a"] * p["criterion_b"]
+    except KeyError:  # a unit's values are decoded when asked for, so `in` cannot tell
+        xp = namespace(p["criterion"])
+        return xp.exp(2 * xp.log(p["criterion"]).mean(-1, keepdims=True))
+
+
 def _step_unit(scales: Scales, p: Values) -> Array:
-    return 1.5 * scales.rt / (p["criterion_a"] * p["criterion_b"])
+    return 1.5 * scales.rt / criteria_product(p)
 
 
 WALK: dict[str, Parameter] = {
@@ -66,25 +76,15 @@ class Walk(NamedTuple):
         return cls(drift, *(p[name] for name in WALK))
 
     @property
-    def _lengths(self) -> Array:
-        """B, A and A + B: the distance from each label's criterion to the start is the other's."""
-        a, b = self.criterion_a, self.criterion_b
-        return jnp.stack([b, a, a + b])
-
-    @property
     def log_p(self) -> Array:
         """`P(A) = (1 - r**B) / (1 - r**(A + B))` with `r = q / p`, and its mirror image."""
-        lengths, drift = self._lengths, self.drift[:, None]
-        smooth = _log_sinhc(lengths * drift / 2) + jnp.log(lengths)
-        toward = drift * jnp.array([1.0, -1.0])
-        return smooth[:, :2] - smooth[:, 2:] - lengths[1::-1] * (_size(drift) - toward) / 2
+        a, b = self.criterion_a, self.criterion_b
+        return pair(log_reaching_first(self.drift, a, b), log_reaching_first(-self.drift, b, a))
 
     @property
     def steps_given_choice(self) -> Array:
         """`E[N | A] = ((A + B) T(A + B) - B T(B)) / (p - q)`, and its mirror image."""
-        lengths, half = jnp.append(self._lengths, 1.0), self.drift[:, None] / 2
-        terms = lengths**2 * _coth_remainder(lengths * half)
-        return (1 + half**2 * terms[:, 3:]) * (terms[:, 2:3] - terms[:, :2])
+        return pair(*steps_to_either_end(self.drift, self.criterion_a, self.criterion_b))
 
     @property
     def steps(self) -> Array:
@@ -132,6 +132,25 @@ class Walk(NamedTuple):
             steps[going] += exit_steps(drift, probe[going], leap, rng)
             going = going[(counter[going] < a[going]) & (counter[going] > -b[going])]
         return (counter < 0) * 1, steps * np.broadcast_to(self.step_time, self.drift.shape)[probe]
+
+
+def log_reaching_first(drift: Array, up: Array, down: Array) -> Array:
+    """The log probability that a walk gets to `up` before it gets to `-down`."""
+
+    def smooth(length: Array) -> Array:
+        return _log_sinhc(length * drift / 2) + jnp.log(length)
+
+    return smooth(down) - smooth(up + down) - up * (_size(drift) - drift) / 2
+
+
+def steps_to_either_end(drift: Array, up: Array, down: Array) -> tuple[Array, Array]:
+    """The mean number of steps of the walks that end at `up`, and of those that end at `-down`."""
+
+    def term(length: Array) -> Array:
+        return length**2 * _coth_remainder(length * drift / 2)
+
+    factor, whole = 1 + (drift / 2) ** 2 * term(1.0), term(up + down)
+    return factor * (whole - term(down)), factor * (whole - term(up))
 
 
 def _size(x: Array) -> Array:

@@ -293,6 +293,11 @@ class Response:
         return ""
 
     @property
+    def assumptions(self) -> list[str]:
+        """Sentences for the run's notes, on what it takes for granted that the data do not say."""
+        return []
+
+    @property
     def caveats(self) -> list[str]:
         """Flags that hold whatever the answers."""
         return []

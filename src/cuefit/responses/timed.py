@@ -11,6 +11,7 @@ import numpy as np
 from cuefit.models.first_passage import LognormalTime
 from cuefit.models.model import Timed
 from cuefit.models.parameters import Array, Values
+from cuefit.models.star_walk import StarWalk
 from cuefit.models.walk import Walk
 from cuefit.problems.problem import Answers
 from cuefit.responses.choices import Choices, drawn_labels, lapse
@@ -29,7 +30,11 @@ class TimedChoices(Choices):
     """In ms. A model of RTs gives no answer after it."""
 
     def expects(self, prediction: Any, n_probes: int, n_labels: int) -> str:
-        return "" if isinstance(prediction, Walk | Timed) else "a cuefit.Walk or a cuefit.Timed"
+        return (
+            ""
+            if isinstance(prediction, Walk | StarWalk | Timed)
+            else "a cuefit.Walk or a cuefit.Timed"
+        )
 
     def summary(self, prediction: Any, p: Values) -> Arrays:
         return super().summary(prediction.log_p, p) | {"mean_rt": prediction.mean_rt}
@@ -37,9 +42,9 @@ class TimedChoices(Choices):
     def simulate(
         self, prediction: Any, p: Values, probe: Array, rng: np.random.Generator
     ) -> tuple[Array, Array]:
-        if isinstance(prediction, Walk):
+        if isinstance(prediction, Walk | StarWalk):
             choice, rt = walked(prediction, probe, None, rng)
-            n_labels = 2
+            n_labels = 2 if isinstance(prediction, Walk) else prediction.log_step.shape[-1]
         else:
             choice, mean = drawn_labels(prediction.log_p[probe], rng), prediction.mean_rt[probe]
             rt = LognormalTime.of(mean, RT_VARIATION * mean).draw(len(probe), rng)
@@ -62,10 +67,11 @@ class TimedChoices(Choices):
 
 
 def walked(
-    walk: Walk, probe: Array, residual_sd: Array | None, rng: np.random.Generator
+    walk: Walk | StarWalk, probe: Array, residual_sd: Array | None, rng: np.random.Generator
 ) -> tuple[Array, Array]:
     """A choice and an RT for each entry of `probe`: the steps, and a lognormal residual."""
     choice, stepping = walk.run(probe, rng)
-    mean = np.broadcast_to(walk.residual_time, walk.drift.shape)[probe]
+    n_probes = len(walk.drift if isinstance(walk, Walk) else walk.log_step)
+    mean = np.broadcast_to(walk.residual_time, n_probes)[probe]
     residual = LognormalTime.of(mean, RT_VARIATION * mean if residual_sd is None else residual_sd)
     return choice, stepping + residual.draw(len(probe), rng)

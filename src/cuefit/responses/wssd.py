@@ -15,6 +15,10 @@ from cuefit.responses.choices import Choices
 from cuefit.responses.sums import Arrays, Terms, moments
 from cuefit.responses.timed import TimedChoices
 
+ASSUMED_VARIATION = 0.25
+"""The SD of a stimulus's RTs as a share of their mean, where a table gives no SDs. The median is
+0.27 in the trimmed RTs of Little, Wang and Nosofsky (2016)."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Wssd(Choices):
@@ -124,6 +128,30 @@ class TimedWssd(Wssd, TimedChoices):
         if not observed["rt_weight"].any():
             flags.append("RTs not fitted: they do not vary within any stimulus")
         return flags
+
+
+@dataclass(frozen=True, kw_only=True)
+class WssdOfMeans(TimedWssd):
+    """The same, for a table that gives mean RTs but not their SDs."""
+
+    def observe(self, problem: Problem, chosen: Array) -> Arrays:
+        observed = super().observe(problem, chosen)
+        if "rt" not in observed:
+            return observed
+        sd = ASSUMED_VARIATION * np.where(observed["n"] > 0, observed["rt"], 1)
+        return observed | {"rt_weight": observed["n"] / sd**2}
+
+    def resampler(self, problem: Problem) -> Callable[[np.random.Generator], Answers]:
+        variance = (ASSUMED_VARIATION * problem.answers.rt) ** 2  # type: ignore[operator]
+        answers = problem.answers._replace(rt_variance=variance)
+        return super().resampler(replace(problem, answers=answers))
+
+    @property
+    def assumptions(self) -> list[str]:
+        return [
+            "The mean RTs came without SDs (--rt-sd), so each was weighted as if the SD of its "
+            f"RTs were {ASSUMED_VARIATION:.0%} of their mean."
+        ]
 
 
 def _resampled(

@@ -6,14 +6,15 @@ from typing import Any
 
 import jax.numpy as jnp
 
-from cuefit.models.choice import log_odds, luce, safe_log
+from cuefit.models.choice import luce, safe_log
 from cuefit.models.guessing import BIAS
 from cuefit.models.inputs import Inputs
 from cuefit.models.model import Model, model
 from cuefit.models.papers import NOSOFSKY_STANTON
 from cuefit.models.parameters import Array, Parameter, Range, Scales, Values, namespace
 from cuefit.models.similarity import Space, log_summed_similarity
-from cuefit.models.walk import WALK, Walk
+from cuefit.models.star_walk import StarWalk, parameters_of_walk, walk_on
+from cuefit.models.walk import Walk, criteria_product
 
 NOSOFSKY_1986 = (
     "Nosofsky, R. M. (1986). Attention, similarity, and the identification-categorization "
@@ -27,18 +28,14 @@ NOSOFSKY_PALMERI = (
 GAMMA = Range(0, typical=(0.05, 20), log=True, limits=(1e-3, 100))
 
 
-def walk_parameters(space: Space) -> dict[str, Parameter]:
+def walk_parameters(space: Space, n_labels: int) -> dict[str, Parameter]:
     """Choices mostly fix the product of `c` and the criteria: search that."""
     c: Any = space.parameters["c"]
 
     def unit(scales: Scales, p: Values) -> Array:
-        return (
-            c.unit(scales, p)
-            * 3
-            / namespace(scales.spread).sqrt(p["criterion_a"] * p["criterion_b"])
-        )
+        return c.unit(scales, p) * 3 / namespace(scales.spread).sqrt(criteria_product(p))
 
-    return {**space.parameters, "c": replace(c, unit=unit), **WALK}
+    return {**space.parameters, "c": replace(c, unit=unit), **parameters_of_walk(n_labels)}
 
 
 def _gcm_parameters(space: Space) -> dict[str, Parameter]:
@@ -90,6 +87,7 @@ def exemplar_rw(
     retrieval: bool = False,
     background: bool = False,
     equal: bool = False,
+    n_labels: int = 2,
 ) -> Model:
     space = Space.named(metric, kernel, equal)
     extras: dict[str, Parameter] = {}
@@ -100,14 +98,14 @@ def exemplar_rw(
 
     @model(
         task="speeded",
-        parameters={**walk_parameters(space), **extras},
+        parameters={**walk_parameters(space, n_labels), **extras},
         special_cases=[dict.fromkeys(extras, 0.0)] if extras else [],
-        n_labels=2,
+        n_labels=n_labels,
         search="adaptive",
         strategy="exemplar",
         references=[NOSOFSKY_PALMERI, NOSOFSKY_STANTON],
     )
-    def exemplar_rw(p: Values, x: Inputs) -> Walk:
+    def exemplar_rw(p: Values, x: Inputs) -> Walk | StarWalk:
         """Retrieved exemplars drive a random walk.
 
         A step goes towards A with probability `S_A / (S_A + S_B)` (Eq 5). Footnote 1 adds
@@ -117,7 +115,7 @@ def exemplar_rw(
         evidence = log_summed_similarity(space, space.rates(p, x), x, p.get("decay", 0.0))
         if background:
             evidence = _with_background(evidence, p["background"])
-        walk = Walk.of(log_odds(evidence), p)
+        walk = walk_on(evidence, p)
         if retrieval:
             total = jnp.exp(evidence).sum(-1)
             wait = jnp.where(total > 0, 1 / jnp.maximum(total, 1e-100), 0)

@@ -5,7 +5,7 @@ from functools import cache
 import jax.numpy as jnp
 import numpy as np
 
-from cuefit.models.choice import log_odds, luce
+from cuefit.models.choice import luce
 from cuefit.models.classification.exemplars import walk_parameters
 from cuefit.models.guessing import BIAS
 from cuefit.models.inputs import Inputs
@@ -13,6 +13,7 @@ from cuefit.models.model import Model, model
 from cuefit.models.papers import NOSOFSKY_STANTON
 from cuefit.models.parameters import Array, Values
 from cuefit.models.similarity import Space
+from cuefit.models.star_walk import StarWalk, walk_on
 from cuefit.models.walk import Walk
 
 REED = (
@@ -87,20 +88,21 @@ def prototype_rw(
     kernel: str = "exponential",
     prototypes: str = "centroid",
     equal: bool = False,
+    n_labels: int = 2,
 ) -> Model:
     space = Space.named(metric, kernel, equal)
 
     @model(
         task="speeded",
-        parameters=walk_parameters(space),
+        parameters=walk_parameters(space, n_labels),
         prepare=_OFFSETS[prototypes],
-        n_labels=2,
+        n_labels=n_labels,
         search="adaptive",
         strategy="prototype",
         references=[NOSOFSKY_STANTON],
     )
-    def prototype_rw(p: Values, x: Inputs) -> Walk:
-        """Two racing prototypes drive a random walk (Eq 7)."""
-        return Walk.of(log_odds(_log_similarity(space, p, x)), p)
+    def prototype_rw(p: Values, x: Inputs) -> Walk | StarWalk:
+        """Racing prototypes drive a random walk (Eq 7)."""
+        return walk_on(_log_similarity(space, p, x), p)
 
     return prototype_rw

@@ -1,29 +1,27 @@
-"""Decision bounds among three or more labels: rules, and the striatal pattern classifier."""
+"""Rules among three or more labels: cutoffs on single features."""
 
 from collections.abc import Sequence
 from itertools import permutations, product
 from typing import Any
 
-import jax
 import jax.numpy as jnp
 import numpy as np
-from jax.scipy.special import owens_t
 
 from cuefit.models.choice import log_normal_tails, log_normal_within
 from cuefit.models.classification.cutoff_bounds import ASHBY_GOTT, NOISE, cutoff, mean_spread
-from cuefit.models.classification.linear_bounds import INTEGRATION
 from cuefit.models.inputs import Inputs, Seen
-from cuefit.models.model import Nested, model
-from cuefit.models.parameters import Array, Order, Range, Scales, Sign, Values, namespace
+from cuefit.models.model import model
+from cuefit.models.parameters import Array, Order, Range, Sign, Values, namespace
 
-ASHBY_WALDRON = (
-    "Ashby, F. G., & Waldron, E. M. (1999). On the nature of implicit categorization. "
-    "Psychonomic Bulletin & Review, 6, 363-378."
-)
-_MANY = range(3, 13)
-"""The striatal model's work grows with the cube of the number of labels."""
-_BOUND: dict[str, Any] = {"task": "classification", "memory": "none", "search": "adaptive"}
-_RULE: dict[str, Any] = {**_BOUND, "strategy": "rule", "references": [ASHBY_GOTT]}
+MOST_LABELS = 12
+"""The work of the bounds grows with the cube of the number of labels."""
+_RULE: dict[str, Any] = {
+    "task": "classification",
+    "memory": "none",
+    "search": "adaptive",
+    "strategy": "rule",
+    "references": [ASHBY_GOTT],
+}
 _VAGUE, _SHARP = 0.5, 0.05
 """Starting values of `noise`, in SDs of the stimuli. Once the labels have their places, a rule has
 one optimum, which a vague start finds. With lapses, a sharp rule may be another."""
@@ -31,11 +29,12 @@ _GRID = 60
 """At most so many cutoffs on a feature are tried for a start."""
 
 
-def _by_label(by_place: Array, p: Values) -> Array:
+def by_label(by_place: Array, p: Values) -> Array:
+    """The last axis, in the order of the labels and not of their places."""
     return by_place[..., p["place"].astype(int) - 1]
 
 
-def _counts(x: Inputs, seen: Seen) -> tuple[Array, Array]:
+def answered(x: Inputs, seen: Seen) -> tuple[Array, Array]:
     """The probes that were answered, and how often each got each label."""
     return x.probes[seen.n > 0], (seen.n[:, None] * seen.mean)[seen.n > 0]
 
@@ -48,14 +47,15 @@ def _between(feature: Array) -> Array:
     return np.r_[values[0] - margin, inner[:: 1 + len(inner) // _GRID], values[-1] + margin]
 
 
-def _blurred(starts: Sequence[Values], probes: Array) -> list[Values]:
+def blurred(starts: Sequence[Values], probes: Array) -> list[Values]:
     """Each start with much noise, and the first, which is the likeliest, with little too."""
     spread = probes.std(0).mean() or 1.0
     vague = [{**start, "noise": _VAGUE * spread} for start in starts]
     return [{**starts[0], "noise": _SHARP * spread}, *vague]
 
 
-def _cutoffs(p: Values) -> Array:
+def cutoffs(p: Values) -> Array:
+    """All of those of `bound-ordered`."""
     xp = namespace(p["width"])
     return p["cutoff"] + xp.concatenate([xp.zeros(1), p["width"].cumsum()])
 
@@ -70,17 +70,17 @@ def _near_orders(size: int) -> list[tuple[int, ...]]:
 
 def _ordered_starts(x: Inputs, seen: Seen) -> Sequence[Values]:
     """The labels in the order of their mean stimuli, and in the orders most like that."""
-    probes, counts = _counts(x, seen)
+    probes, counts = answered(x, seen)
     feature, grid = probes[:, 0], _between(probes[:, 0])
     below = (feature < grid[:, None]) @ counts
     order = np.argsort(feature @ counts / counts.sum(0))  # a label never given comes last
     starts = []
     for each in (order[list(shuffled)] for shuffled in _near_orders(len(order))):
         lower = below[:, each].cumsum(1)[:, :-1]  # responses below a cutoff that belong there
-        cutoffs = np.sort(grid[(2 * lower - below.sum(1, keepdims=True)).argmax(0)])
-        width = np.diff(cutoffs).clip(np.ptp(grid) / 20)
-        starts.append({"cutoff": cutoffs[0], "width": width, "place": np.argsort(each) + 1})
-    return _blurred(starts, probes)
+        found = np.sort(grid[(2 * lower - below.sum(1, keepdims=True)).argmax(0)])
+        width = np.diff(found).clip(np.ptp(grid) / 20)
+        starts.append({"cutoff": found[0], "width": width, "place": np.argsort(each) + 1})
+    return blurred(starts, probes)
 
 
 @model(
@@ -91,24 +91,24 @@ def _ordered_starts(x: Inputs, seen: Seen) -> Sequence[Values]:
         "noise": NOISE,
     },
     n_features=1,
-    n_labels=_MANY,
+    n_labels=range(3, MOST_LABELS + 1),
     unit_free=True,
-    bound=lambda p, x: (x.probes - _cutoffs(p)).prod(-1),
+    bound=lambda p, x: (x.probes - cutoffs(p)).prod(-1),
     start=_ordered_starts,
     **_RULE,
 )
 def bound_ordered(p: Values, x: Inputs) -> Array:
     """Cutoffs on one feature divide it into an interval for each label."""
-    z = (_cutoffs(p) - x.probes) / p["noise"]
+    z = (cutoffs(p) - x.probes) / p["noise"]
     half, away = (z[:, 1:] - z[:, :-1]) / 2, abs(z[:, 1:] + z[:, :-1]) / 2
     inner, _ = log_normal_within(half, away)
     first, last = log_normal_tails(z[:, :1])[0], log_normal_tails(z[:, -1:])[1]
-    return _by_label(jnp.concatenate([first, inner, last], axis=1), p)
+    return by_label(jnp.concatenate([first, inner, last], axis=1), p)
 
 
 def _quadrant_counts(x: Inputs, seen: Seen) -> tuple[Array, Array]:
     """Corners `(corners, 2)`, and the responses `(corners, x above, y above, labels)`."""
-    probes, counts = _counts(x, seen)
+    probes, counts = answered(x, seen)
     grids = [_between(feature) for feature in probes.T]
     sides = [
         np.stack([feature < grid[:, None], feature > grid[:, None]], axis=1) * 1.0
@@ -136,7 +136,7 @@ def _assignments(corners: Array, layouts: Sequence[tuple[Values, Array]]) -> lis
 
 def _quadrant_starts(x: Inputs, seen: Seen) -> Sequence[Values]:
     corners, inside = _quadrant_counts(x, seen)
-    return _blurred(_assignments(corners, [({}, inside.reshape(-1, 4, 4))]), x.probes)
+    return blurred(_assignments(corners, [({}, inside.reshape(-1, 4, 4))]), x.probes)
 
 
 @model(
@@ -154,7 +154,7 @@ def bound_quadrants(p: Values, x: Inputs) -> Array:
     The places are low-low, low-high, high-low and high-high.
     """
     sides = jnp.stack(log_normal_tails((p["cutoff"] - x.probes) / p["noise"]), axis=-1)
-    return _by_label((sides[:, 0, :, None] + sides[:, 1, None, :]).reshape(-1, 4), p)
+    return by_label((sides[:, 0, :, None] + sides[:, 1, None, :]).reshape(-1, 4), p)
 
 
 def _stepwise_starts(x: Inputs, seen: Seen) -> Sequence[Values]:
@@ -164,7 +164,7 @@ def _stepwise_starts(x: Inputs, seen: Seen) -> Sequence[Values]:
         whole, divided = (above, below) if side > 0 else (below, above)
         places = np.concatenate([whole.sum(1, keepdims=True), divided], axis=1)
         layouts.append(({"first": first, "side": side}, places))
-    return _blurred(_assignments(corners, layouts), x.probes)
+    return blurred(_assignments(corners, layouts), x.probes)
 
 
 def _two_steps(p: Values, x: Inputs) -> tuple[Array, Array]:
@@ -195,105 +195,4 @@ def bound_stepwise(p: Values, x: Inputs) -> Array:
     is +1. Places 2 and 3 lie below and above the other cutoff.
     """
     (within, beyond), (above, below) = (log_normal_tails(z / p["noise"]) for z in _two_steps(p, x))
-    return _by_label(jnp.stack([within, beyond + below, beyond + above], axis=-1), p)
-
-
-def _for_each_label(values: Array, scales: Scales) -> Array:
-    return namespace(values).concatenate([values] * scales.category_strength.shape[-1], axis=-1)
-
-
-_UNIT = Range(
-    typical=(-0.7, 0.7),
-    per="label_feature",
-    origin=lambda scales, p: _for_each_label(scales.center, scales),
-    unit=mean_spread,
-    limits=(-100, 100),
-    # Three units can move away from the point where their bounds meet without shifting those.
-    spare=lambda members: int(members == 6),
-)
-
-
-def _centroid_starts(x: Inputs, seen: Seen) -> Sequence[Values]:
-    """Each label's unit amid the stimuli that got it; far off, if none did."""
-    probes, counts = _counts(x, seen)
-    given = counts.sum(0)[:, None]
-    angles = np.arange(len(given))
-    far = probes.mean(0) + 6 * probes.std(0).max() * np.c_[np.cos(angles), np.sin(angles)]
-    units = np.where(given > 0, counts.T @ probes / given, far)
-    return _blurred([{"unit": units.ravel()}], probes)
-
-
-def _in_a_row(axis: int) -> Nested:
-    def embed(p: Values, x: Inputs) -> Values:
-        cutoffs = _cutoffs(p)
-        along = [cutoffs[0] - p["width"].min() / 2]
-        for each in cutoffs:  # neighbouring units mirror each other in their bound
-            along.append(2 * each - along[-1])
-        units = np.tile(x.probes.mean(0), (len(along), 1))
-        units[:, axis] = _by_label(np.array(along), p)
-        return {**p, "unit": units.ravel()}
-
-    return Nested(bound_ordered, embed, (axis,))
-
-
-def _around_corner(offsets: Array, p: Values, x: Inputs) -> Values:
-    units = p["cutoff"] + x.probes.std(0).mean() * _by_label(offsets.T, p).T
-    return {**p, "unit": units.ravel()}
-
-
-def _from_quadrants(p: Values, x: Inputs) -> Values:
-    return _around_corner(np.array(list(product((-1, 1), repeat=2))), p, x)
-
-
-_LEAST_P = 1e-14
-"""Below this, a probability is lost in the rounding of the shadows whose difference it is."""
-_PARALLEL, _ENDLESS = 1e-12, 40.0
-
-
-def _shadows(units: Array, points: Array) -> tuple[Array, Array]:
-    """For each point and pair of units: whether it is nearer the first, and the probability that
-    the line from it to its percept crosses their common bound. The noise has an SD of 1."""
-    first, second = np.triu_indices(len(units), 1)
-    middle, apart = (units[first] + units[second]) / 2, units[second] - units[first] + 1e-100
-    across = apart / jnp.linalg.norm(apart, axis=-1, keepdims=True)
-    along = across[:, ::-1] * np.array([-1, 1])
-    # The bound ends where a third unit comes as near: at `room / slope` along it from the middle.
-    rivals = units - units[first, None]
-    slope = (rivals * along[:, None]).sum(-1)
-    room = (rivals * (rivals / 2 + (units[first] - middle)[:, None])).sum(-1)
-    third = (np.arange(len(units)) != first[:, None]) & (np.arange(len(units)) != second[:, None])
-    slope = jnp.where(abs(slope) < _PARALLEL, _PARALLEL, slope)
-    low = jnp.where(third & (slope < 0), room / slope, -1e30).max(-1)
-    high = jnp.where(third & (slope > 0), room / slope, 1e30).min(-1)
-
-    ahead = (middle * across).sum(-1) - points @ across.T
-    foot = points @ along.T - (middle * along).sum(-1)
-    ends = (jnp.stack([low, jnp.maximum(low, high)])[:, None] - foot).clip(-_ENDLESS, _ENDLESS)
-    distance = jnp.where(ahead >= 0, ahead, -ahead) + 1e-9
-    wedges = owens_t(distance, ends / distance)
-    return ahead >= 0, wedges[1] - wedges[0]
-
-
-@model(
-    parameters={"unit": _UNIT, "noise": NOISE},
-    n_features=2,
-    n_labels=_MANY,
-    unit_free=False,
-    start=_centroid_starts,
-    nests=[_in_a_row(0), _in_a_row(1), Nested(bound_quadrants, _from_quadrants)],
-    strategy=INTEGRATION,
-    references=[ASHBY_WALDRON],
-    **_BOUND,
-)
-def striatal(p: Values, x: Inputs) -> Array:
-    """Each label has one unit in the plane, and the noisy percept goes to the nearest.
-
-    The stimulus's own region starts with probability 1. Each bound then passes on, to the region
-    behind it, the probability of the shadow that it casts as seen from the stimulus.
-    """
-    units, origin = p["unit"].reshape(-1, 2), x.probes[0]
-    nearer_first, shadow = _shadows((units - origin) / p["noise"], (x.probes - origin) / p["noise"])
-    first, second = (np.eye(len(units))[each] for each in np.triu_indices(len(units), 1))
-    own = (~nearer_first) @ first + nearer_first @ second == 0
-    probability = own + jnp.where(nearer_first, shadow, -shadow) @ (second - first)
-    return jax.nn.log_softmax(jnp.log(probability.clip(0) + _LEAST_P))
+    return by_label(jnp.stack([within, beyond + below, beyond + above], axis=-1), p)

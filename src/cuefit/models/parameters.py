@@ -69,6 +69,9 @@ class Range:
         A lower limit that depends on the data, written like `unit`.
     prior_unit : callable, optional
         What sampling scales its priors by, in place of `unit`.
+    saturates : bool
+        Whether values above the typical ones only make the model's steps steeper. Sampling then
+        takes its log scale to turn linear there, so that few people lie on such cliffs.
     steps : bool
         Whether it counts the steps of a walk, which are whole numbers.
     whole : bool
@@ -93,6 +96,7 @@ class Range:
     limits: tuple[float, float] | None = None
     floor: Hook | None = None
     prior_unit: Hook | None = None
+    saturates: bool = False
     steps: bool = False
     whole: bool = False
     spare: Callable[[int], int] | None = None
@@ -106,6 +110,8 @@ class Range:
             raise InputError("A Range of whole numbers needs a lower and a higher end.")
         if not isfinite(high - low) or (self.log and low <= 0):
             raise InputError("An open Range needs finite typical=(a, b), above 0 on a log scale.")
+        if self.saturates and not self.log:
+            raise InputError("A Range that saturates needs log=True.")
 
     @property
     def _width(self) -> float:

@@ -52,7 +52,9 @@ class Retrieval:
     @property
     def parameters(self) -> dict[str, Parameter]:
         if self.space:
-            return self.space.parameters
+            # As with a small `s`, a large `c` leaves only the nearest exemplar to be retrieved.
+            declared: dict[str, Any] = self.space.parameters
+            return declared | {"c": replace(declared["c"], saturates=True)}
         return {"s": _ONE_SIMILARITY if self.equal else _SIMILARITY_PER_CUE}
 
     def rates(self, p: Values, x: Inputs) -> Array:

@@ -80,6 +80,14 @@ def _slot(
         setting_for(given, name, member)
         for given in (settings.fix, settings.bounds, settings.tie, settings.start)
     )
+    if isinstance(declared, Range) and declared.preset is not None:
+        freed = bool(bounds or formula) or start is not None or name != member
+        if freed and not declared.estimable:
+            raise InputError(
+                f"{member} changes the predictions only in steps, so it cannot be estimated, tied "
+                f"or varied. It is {declared.preset:g} unless --fix gives another value."
+            )
+        fixed = declared.preset if fixed is None and not freed else fixed
     low, high = bounds or (-inf, inf)
     low, high = max(low, declared.low), min(high, declared.high)
     if not low < high:

@@ -280,7 +280,7 @@ def _derivative_faults(simulator: Simulator) -> Iterator[str]:
         )
     flat = np.flatnonzero(~np.any(information, axis=0))
     for name, block in layout.blocks.items():
-        if np.isin(block.index, flat).all():
+        if block.free.any() and np.isin(block.index, flat).all():
             yield (
                 f"changes with {name!r} only in steps, so the solver cannot move it. Replace "
                 "rounding, argmax or a comparison by a smooth function, such as jax.nn.sigmoid."

@@ -100,6 +100,8 @@ class Range:
     steps: bool = False
     whole: bool = False
     spare: Callable[[int], int] | None = None
+    preset: float | None = None
+    estimable: bool = True
     settle: Callable[[Array, Scales], Array] | None = None
 
     def __post_init__(self) -> None:
@@ -108,6 +110,8 @@ class Range:
             raise InputError("A Range runs from its lower to its higher end.")
         if self.whole and not isfinite(self.high - self.low):
             raise InputError("A Range of whole numbers needs a lower and a higher end.")
+        if self.preset is None and not self.estimable:
+            raise InputError("A Range that is not estimable needs a preset value.")
         if not isfinite(high - low) or (self.log and low <= 0):
             raise InputError("An open Range needs finite typical=(a, b), above 0 on a log scale.")
         if self.saturates and not self.log:

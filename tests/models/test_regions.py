@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 import pytest
+from models.support import call, check_derivatives
 from scipy.stats import norm
 
 import cuefit
 from cuefit.models.nearest_unit import nearest_unit
 from cuefit.models.parameters import Scales
-from models.support import call, check_derivatives
 
 STIMULI = pd.DataFrame(np.random.default_rng(0).uniform(0, 10, (240, 2)), columns=["x", "y"])
 THREE = np.array([[2, 2], [8, 3], [4, 9]])

@@ -7,6 +7,7 @@ from models.support import call, check_derivatives
 from scipy.stats import norm
 
 import cuefit
+from cuefit.models.classification.unit_places import placed, searched
 from cuefit.models.nearest_unit import nearest_unit
 from cuefit.models.parameters import Scales
 
@@ -119,14 +120,22 @@ def test_derivatives_of_the_regions():
     check_derivatives(lambda at: nearest_unit(at.reshape(4, 2), points), FOUR.ravel() + 0.0)
 
 
+def settled(points):
+    scales = Scales(np.array([[5.0, 4]]), np.array([[3.0, 5]]), *[None] * 6)
+    return placed(searched(np.reshape(points, (1, -1)) * 1.0, scales), scales).reshape(-1, 2)
+
+
+def test_the_search_can_reach_any_four_units_even_if_they_touch():
+    rng = np.random.default_rng(0)
+    for size in (3, 0.3, 0.01):
+        points = rng.normal(5, size, (4, 2))
+        np.testing.assert_allclose(settled(points), points, atol=1e-9)
+    points = np.array([[0, 0], [9, 9], [5, 5], [5 + 1e-6, 5 - 2e-6]])
+    np.testing.assert_allclose(np.diff(settled(points), axis=0), np.diff(points, axis=0), 1e-6)
+
+
 @pytest.mark.parametrize("points", [THREE, THREE[:2], [[1, 1], [3, 2], [9, 5]], THREE / 100 + 5])
 def test_all_units_with_the_same_bounds_settle_in_one_place(points):
-    declared = cuefit.find_model("striatal").parameters["unit"]
-    scales = Scales(np.array([[5.0, 4]]), np.array([[3.0, 5]]), *[None] * 6)
-
-    def settled(points):
-        return declared.settle(np.reshape(points, (1, -1)) * 1.0, scales).reshape(-1, 2)
-
     found = settled(points)
     assert (nearest(found)(*STIMULI.T.to_numpy()) == nearest(points)(*STIMULI.T.to_numpy())).all()
     np.testing.assert_allclose(settled(found), found)

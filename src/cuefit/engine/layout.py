@@ -51,7 +51,7 @@ class Span:
         self.plain = (self.free & ~self.literal).all()
         varies_whole = len(np.unique(self.index)) == np.unique(self.index, axis=0).size
         unconstrained = self.plain and varies_whole and not self.bounded.any()
-        self.settle = getattr(declared, "settle", None) if unconstrained else None
+        self.placement = getattr(declared, "placement", None) if unconstrained else None
         last = {slot.name: level for level, row in enumerate(slots) for slot in row}
         self.level = each(lambda slot: last[slot.name])
         """The one condition whose units a slot takes, though other conditions share it."""
@@ -152,6 +152,8 @@ class Layout:
             block, value = self.blocks[name], given[name]
             decoder = _Decoder(self, vector, scales)
             whole = np.where(np.isnan(value), decoder[name], value)
+            if block.placement:
+                whole = block.placement.searched(whole, scales)
             at = np.where(
                 block.literal, whole, block.declared.coordinate(whole, decoder.frame(name))
             )
@@ -294,8 +296,8 @@ class _Decoder(dict[str, Array]):
         value = declared.value(at, frame)
         if len(block.level) > 1:
             value = value[..., block.level, np.arange(block.level.shape[1])]
-        if block.settle:
-            value = block.settle(value, self.scales)
+        if block.placement:
+            value = block.placement.placed(value, self.scales)
         self[name] = value = value if plain else xp.where(block.literal, entries, value)
         for tie, tied in block.ties.items():
             value = xp.where(tied, tie.value(xp, self._member), value)

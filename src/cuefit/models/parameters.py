@@ -45,6 +45,17 @@ Per = str | Callable[[Sequence[str]], Sequence[str]] | None
 `member_names` knows, such as "feature" or "label"."""
 
 
+class Placement(NamedTuple):
+    """A map from `origin + unit * x` to all the values of one parameter, and the way back.
+
+    Both take `(values, scales)`. The map may pick one set of values among those that predict
+    alike, which makes the estimates unique.
+    """
+
+    placed: Callable[[Array, Scales], Array]
+    searched: Callable[[Array, Scales], Array]
+
+
 @dataclass(frozen=True)
 class Range:
     """A parameter that is a number from `low` to `high`. Its value is `origin + unit * x`.
@@ -80,9 +91,8 @@ class Range:
     spare : callable, optional
         From the number of its values, how many of them no data could determine. Those are not
         counted as parameters.
-    settle : callable, optional
-        `settle(values, scales)` picks one set from all the values that predict alike, so that the
-        estimates are unique. It is applied unless some of them are fixed, bounded or tied.
+    placement : Placement, optional
+        For values that are best searched together. It applies unless some are constrained.
     """
 
     low: float = -inf
@@ -102,7 +112,7 @@ class Range:
     spare: Callable[[int], int] | None = None
     preset: float | None = None
     estimable: bool = True
-    settle: Callable[[Array, Scales], Array] | None = None
+    placement: Placement | None = None
 
     def __post_init__(self) -> None:
         low, high = self.typical or (self.low, self.high)

@@ -11,12 +11,12 @@ import jax.numpy as jnp
 import numpy as np
 
 from cuefit.errors import InputError
-from cuefit.models.classification import linear_bounds, regions
+from cuefit.models.classification import linear_bounds, regions, unit_places
 from cuefit.models.classification.cutoff_bounds import NOISE, mean_spread
 from cuefit.models.inputs import Inputs, Seen
 from cuefit.models.model import Model, Nested, model
 from cuefit.models.nearest_unit import nearest_unit
-from cuefit.models.parameters import Array, Range, Scales, Values, namespace
+from cuefit.models.parameters import Array, Placement, Range, Scales, Values, namespace
 from cuefit.models.star_walk import StarWalk, parameters_of_walk, walk_on
 
 ASHBY_WALDRON = (
@@ -29,48 +29,6 @@ _LEAST_P = 1e-250
 """Keeps the logarithm finite for a response more than 33 SDs from its region."""
 _TOUCHING = 1e-7
 """Units this far apart, in SDs of the stimuli, have the same bounds with all of the others."""
-_NO_TRIANGLE = 1e-100
-"""Keeps units that coincide from dividing by 0."""
-
-
-def _settled(values: Array, scales: Scales) -> Array:
-    """Of all the units that have the same bounds, those that lie among the stimuli."""
-    xp, lead = namespace(values), values.shape[:-1]
-    move = {2: _settled_pair, 3: _settled_triangle}.get(values.shape[-1] // 2)
-    if move is None:  # the bounds of four or more determine them
-        return values
-    center, size = scales.center[..., None, :], mean_spread(scales, {})[..., None] / 2
-    units = move(xp, (values.reshape(*lead, -1, 2) - center) / size)
-    return (center + size * units).reshape(values.shape)
-
-
-def _dot(first: Array, second: Array) -> Array:
-    return (first * second).sum(-1, keepdims=True)
-
-
-def _settled_pair(xp: Any, units: Array) -> Array:
-    """A distance of 1 to either side of the bound, where that is nearest to the origin."""
-    middle = units.mean(-2, keepdims=True)
-    across = (units - middle) / xp.sqrt(_dot(units - middle, units - middle) + _NO_TRIANGLE)
-    return across * (1 + _dot(across, middle))
-
-
-def _settled_triangle(xp: Any, units: Array) -> Array:
-    """Three units can move towards the point V where their bounds meet without shifting those.
-
-    This puts them at the distance `sqrt(1 + |V|**2)` from V. Parallel bounds meet at infinity,
-    so each length about V is taken times `area`, which is then 0.
-    """
-    first = units[..., :1, :]
-    a, b = units[..., 1:2, :] - first, units[..., 2:, :] - first
-    turned_a, turned_b = (each[..., ::-1] * np.array([1, -1]) for each in (a, b))
-    area = 2 * _dot(a, turned_b)  # of four such triangles
-    to_vertex = turned_b * _dot(a, a) - turned_a * _dot(b, b)
-    vertex, radius_squared = area * first + to_vertex, _dot(to_vertex, to_vertex) + _NO_TRIANGLE
-    growth = xp.sqrt((area**2 + _dot(vertex, vertex) + _NO_TRIANGLE) / radius_squared)
-    # This is (growth**2 - 1) / area, written without the division.
-    excess = (area * (1 + _dot(first, first)) + 2 * _dot(first, to_vertex)) / radius_squared
-    return units + excess / (growth + 1) * (area * (units - first) - to_vertex)
 
 
 def _center_of_each(scales: Scales, p: Values) -> Array:
@@ -87,7 +45,11 @@ _ANYWHERE = Range(
     limits=(-1e4, 1e4),
 )
 # A bound of two units has two numbers of their four, and the bounds of three have five of six.
-_UNIT = replace(_ANYWHERE, spare=lambda members: {4: 2, 6: 1}.get(members, 0), settle=_settled)
+_UNIT = replace(
+    _ANYWHERE,
+    spare=lambda members: {4: 2, 6: 1}.get(members, 0),
+    placement=Placement(unit_places.placed, unit_places.searched),
+)
 
 
 def _spread(x: Inputs) -> float:

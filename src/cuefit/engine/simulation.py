@@ -115,6 +115,13 @@ class Simulator:
             )
         return answers
 
+    def recorded(self, values: Values, rng: np.random.Generator) -> Answers:
+        """As an experiment records a `draw`: an estimate beyond the response scale is its end."""
+        answers, scale = self.draw(values, rng), getattr(self.candidate.settings, "scale", None)
+        if scale and self.candidate.response.task == "estimation":
+            return answers._replace(response=answers.response.clip(*scale))
+        return answers
+
     def _answers(self, values: Values, rng: np.random.Generator) -> Answers:
         problem, kind = self.problem, self.candidate.response
         response, rt = np.empty((2, len(problem.rows)))

@@ -122,7 +122,7 @@ def simulate(
         for group in np.flatnonzero(person == i % len(people)):
             if simulator := simulators[group]:
                 values = simulator.values({}, rng)
-                drawn = simulator.draw(values, rng)
+                drawn = simulator.recorded(values, rng)
                 at = np.searchsorted(theirs, simulator.problem.rows)
                 answer[at, 1], answer[at, 2] = drawn.response, drawn.rt
                 answer[np.extract(np.asarray(drawn.timed_out), at), 1:] = np.nan

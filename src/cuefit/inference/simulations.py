@@ -205,7 +205,7 @@ def _simulated(common: _Common, task: _Assignment) -> Iterator[_Dataset]:
             rng = np.random.default_rng([common.seed, crc32(generator.name.encode()), number])
             values = simulator.values(person.known, rng) if given is None else given
             own = keys | {"dataset": number, "group": person.group}
-            yield _Dataset(own, problems, simulator.draw(values, rng), simulator.named(values))
+            yield _Dataset(own, problems, simulator.recorded(values, rng), simulator.named(values))
 
 
 def _refitted(

@@ -51,6 +51,8 @@ def test_points_average_the_answered_trials(trials):
         ("alcove", {}, "Name the column of the responses"),
         ("alcove", {"error": "block"}, "'block' holds 2"),
         ("alcove", {"error": "rate", "vary": "c:block"}, "take no --vary"),
+        ("alcove", {"error": "rate", "by": "problem"}, "Leave out --by"),
+        ("alcove", {"error": "rate", "sequences": 3}, "from a --structure"),
     ],
 )
 def test_refusals(trials, model, options, message):

@@ -1,7 +1,7 @@
 """Fit one set of parameters to a group's learning curves."""
 
 from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Unpack
 
@@ -16,11 +16,13 @@ from cuefit.engine.candidate import Candidate
 from cuefit.errors import InputError
 from cuefit.execution.runtime import numerics, shapes
 from cuefit.execution.workers import Workers
-from cuefit.fitting.plan import Models, Plan, make_plan
+from cuefit.fitting.plan import Models, Plan, parsed, plan_for
+from cuefit.fitting.published_curves import Design, trials_for
 from cuefit.fitting.settings import Settings
 from cuefit.fitting.solving import Fit, solved
 from cuefit.keywords import FitOptions
 from cuefit.models.inputs import Inputs
+from cuefit.models.model import Model
 from cuefit.models.parameters import Array, Values
 from cuefit.options import takes, words
 from cuefit.problems.arrays import number_rows, pad
@@ -43,12 +45,18 @@ class Curves:
     points : pandas.DataFrame
         One row per model and point: its `n` trials, and the `observed` and `predicted` error.
     exclusions : pandas.DataFrame
+    keys : tuple of str
+        The columns of `points` that name a point, with the block last.
+    notes : tuple of str
+        How the fit was made, for a paper's methods.
     """
 
     table: pd.DataFrame
     parameters: pd.DataFrame
     points: pd.DataFrame
     exclusions: pd.DataFrame
+    keys: tuple[str, ...]
+    notes: tuple[str, ...]
 
     def __repr__(self) -> str:
         return self.table.to_string(index=False)
@@ -64,22 +72,36 @@ def fit_curves(
     points: Any,
     *,
     error: str | None = None,
+    structure: Any = None,
+    block_length: int | None = None,
+    sequences: int | None = None,
+    own: Sequence[Model] = (),
     **options: Unpack[FitOptions],
 ) -> Curves:
     """Fit each model to the group's error rates by least squares.
 
     The model goes through every participant's own trials with the same parameters, and its
-    probability of an error is averaged within each point of the curves.
+    probability of an error is averaged within each point of the curves. For published curves,
+    which come without trials, it goes through seeded random orders of the `structure`.
 
     Parameters
     ----------
     source, models
-        As for `fit`.
+        As for `fit`. With a `structure`, the source has one row for each point.
     points : str or list of str
-        The columns that say which point a trial is in, such as "problem,block".
+        The columns that say which point a trial is in, with the block last: "problem,block".
     error : str, optional
         A column of error rates from 0 to 1, such as published ones. By default a trial is an
         error if its response differs from its feedback.
+    structure : path or data frame, optional
+        A row for each stimulus of each problem: its `features`, its category as `feedback`, and
+        the columns of `points` but the last. Repeat a row to show it more often.
+    block_length : int, optional
+        The trials in a block. By default, one for each of the problem's rows in `structure`.
+    sequences : int, optional
+        The random orders to make for each curve. By default, 8.
+    own : sequence of Model
+        Further models of your own, which names may refer to.
     **options
         As for `fit`.
 
@@ -87,11 +109,26 @@ def fit_curves(
     -------
     Curves
     """
-    plan = make_plan(source, models, **options)
-    _check(plan, words(points))
+    if not words(points):
+        raise InputError("Name the columns that define the curves' points, such as `block`.")
+    reading, settings, own = parsed(models, options, own)
+    design = Design.of({"block_length": block_length, "sequences": sequences})
+    if structure is not None:
+        source, reading = trials_for(
+            source, structure, words(points), error, reading, design, settings.seed
+        )
+    elif (block_length, sequences) != (None, None):
+        raise InputError("--block-length and --sequences make trials from a --structure. Give one.")
+    plan = plan_for(source, reading, settings, own)
+    _check(plan)
     study = plan.study
-    rows = np.flatnonzero(study.fitted & ~np.isnan(study.feedback))
+    scored = study.fitted & ~np.isnan(study.feedback)
+    if structure is not None:  # which also runs the blocks that were not published
+        scored &= study.column(str(error)).notna().to_numpy()
+    rows = np.flatnonzero(scored)
     keys = pd.DataFrame({study.column(name).name: study.column(name) for name in words(points)})
+    for name in {"n", "observed", "model", "predicted"} & set(keys):
+        raise InputError(f"The table of points has a column {name!r} of its own. Rename yours.")
     point = np.full(len(study.trials), -1)
     point[rows], first = number_rows(*(study.levels(name)[0][rows] for name in keys))
     n = np.bincount(point[rows])
@@ -112,10 +149,23 @@ def fit_curves(
         pd.DataFrame(parameters, columns=["model", "parameter", "value"]),
         pd.concat(predictions, ignore_index=True),
         study.exclusions,
+        tuple(keys),
+        (*_method(plan, design if structure is not None else None), *plan.notes),
     )
 
 
-def _check(plan: Plan, points: tuple[str, ...]) -> None:
+def _method(plan: Plan, design: Design | None) -> list[str]:
+    trials = "each participant's own trials"
+    if design:
+        trials = f"{design.sequences} random orders of each problem (seed {plan.settings.seed})"
+    return [
+        f"Each model went through {trials} with one set of parameters, "
+        "which was fitted to the error rates by least squares.",
+        "The points of a curve are not independent, so there is no AIC or BIC.",
+    ]
+
+
+def _check(plan: Plan) -> None:
     study, settings = plan.study, plan.settings
     for candidate in plan.candidates:
         if candidate.model.task != "classification" or candidate.memory != "past":
@@ -125,8 +175,11 @@ def _check(plan: Plan, points: tuple[str, ...]) -> None:
             )
         if candidate.settings.vary or settings.cross_validate or study.reading.test_on:
             raise InputError("Learning curves take no --vary, --cross-validate or --test-on.")
-    if not points:
-        raise InputError("Name the columns that define the curves' points, such as `block`.")
+    if settings.bootstrap or study.reading.by:
+        raise InputError(
+            "Learning curves get one set of parameters, without intervals. Leave out --by and "
+            "--bootstrap; to fit one level alone, use --where."
+        )
     if np.isnan(study.feedback[study.fitted]).all():
         raise InputError("No fitted trial has feedback, so none can be an error.")
 
@@ -137,6 +190,8 @@ def _errors(study: Study, rows: Array, column: str | None) -> Array:
             raise InputError("Name the column of the responses, or that of the error rates.")
         return study.response[rows] != study.feedback[rows]
     given = study.column(column).iloc[rows]
+    if given.name in study.features:
+        raise InputError(f"--features takes in the error rates, {given.name!r}. Leave them out.")
     rates = pd.to_numeric(given, errors="coerce").astype(float)
     if not rates.between(0, 1).all():
         raise InputError(
@@ -177,7 +232,7 @@ def _as_estimation(plan: Plan, learner: Candidate, point: Array, observed: Array
         sees_responses=False,
         parameters={**learner.model.parameters, **learner.response.parameters},
         prepare=lambda x: (stacks, pad(n)),
-        search="global",
+        search="global" if learner.model.search == "global" else "adaptive",  # it has no starts
         start=None,
         nests=(),
     )

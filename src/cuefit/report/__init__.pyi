@@ -16,6 +16,7 @@ from .plots.comparison import plot_scores as plot_scores
 from .plots.comparison import plot_strategies as plot_strategies
 from .plots.comparison import plot_switches as plot_switches
 from .plots.comparison import plot_weights as plot_weights
+from .plots.curves import plot_curves as plot_curves
 from .plots.distributions import plot_distributions as plot_distributions
 from .plots.parameters import plot_parameters as plot_parameters
 from .plots.predictions import plot_predictions as plot_predictions

@@ -123,6 +123,7 @@ def read_with(source: Any, reading: Reading) -> Study:
         trains=trains,
         fitted=usable & ~rows.held_out,
         tested=usable & rows.held_out,
+        selected=selected,
         timed_out=timed_out,
         exemplars=given,
         exclusions=ledger.frame(),

@@ -96,6 +96,8 @@ class Study:
     """Trials to fit. Each has a response, and an RT if the study has RTs."""
     tested: Mask
     """Trials that are only predicted and scored. They too have a response."""
+    selected: Mask
+    """Trials that --fit-on or --test-on pick, whether or not they could be used."""
     timed_out: Mask
     """Trials that would be fitted or tested, had an answer come before the deadline."""
     exemplars: Exemplars | None

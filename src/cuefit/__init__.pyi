@@ -28,6 +28,7 @@ from .folder import new_folder as new_folder
 from .models.catalogue import find_model as find_model
 from .models.catalogue import list_models as list_models
 from .models.inputs import Inputs as Inputs
+from .models.model import Evidence as Evidence
 from .models.model import Mixture as Mixture
 from .models.model import Model as Model
 from .models.model import Nested as Nested

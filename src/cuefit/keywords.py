@@ -134,8 +134,8 @@ class DesignOptions(TypedDict, total=False):
     """each cue's direction, as --directions=-,+ (default: its correlation with the criterion)"""
     bins: int | None
     """categories of mapping (default: 7), or prototypes of estimates (3)"""
-    prototypes: Literal["centroid", "modal"] | None
-    """a category's mean, or its commonest values (default: modal if all features are binary)"""
+    prototypes: Literal["centroid", "modal", "by-feature", "given"] | None
+    """means, commonest values, modal on binary features only (default), or --prototype-table"""
     memory: Literal["all", "past", "recency"] | None
     """remember earlier trials (default, where there is an order), all training, or with decay"""
     errors: Literal["normal", "lognormal", "truncated"] | None
@@ -203,6 +203,8 @@ class ReadOptions(TypedDict, total=False):
     """unit of the response times"""
     task: Literal["estimation", "classification"] | None
     """the task; alone, it fits its standard models"""
+    ask: Several
+    """answers that are no categories: recognition:phase=test, typicality:COLUMN"""
     where: Several
     """rows kept at all: phase=test, block=8..10, type=a,b"""
     train: Several
@@ -213,6 +215,8 @@ class ReadOptions(TypedDict, total=False):
     """rows only predicted"""
     by: Several
     """a separate fit per level"""
+    pool: bool | None
+    """one fit for everyone, each with their own memory"""
     memory_by: Several
     """a separate memory per level; `none` if it is one memory"""
     trial_order: Several
@@ -221,6 +225,8 @@ class ReadOptions(TypedDict, total=False):
     """number each person's trials in a column `block`"""
     exemplars: Any
     """memory for everyone: features, feedback, strength"""
+    prototype_table: Any
+    """the prototypes: features and category of each"""
     stimuli: Any
     """a table in which to look the features up"""
     stimulus: str | int | None
@@ -302,8 +308,8 @@ class FitOptions(ReadOptions, total=False):
     """each cue's direction, as --directions=-,+ (default: its correlation with the criterion)"""
     bins: int | None
     """categories of mapping (default: 7), or prototypes of estimates (3)"""
-    prototypes: Literal["centroid", "modal"] | None
-    """a category's mean, or its commonest values (default: modal if all features are binary)"""
+    prototypes: Literal["centroid", "modal", "by-feature", "given"] | None
+    """means, commonest values, modal on binary features only (default), or --prototype-table"""
     memory: Literal["all", "past", "recency"] | None
     """remember earlier trials (default, where there is an order), all training, or with decay"""
     errors: Literal["normal", "lognormal", "truncated"] | None

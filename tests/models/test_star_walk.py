@@ -111,7 +111,7 @@ def test_a_fit_recovers_the_walk_that_was_simulated():
     assert fits.table["wssd"].item() < 100  # of 80 cells
 
 
-@pytest.mark.parametrize("name", ["prototype-rw", "bound-rw"])
+@pytest.mark.parametrize("name", ["exemplar-rw+retrieval", "prototype-rw", "bound-rw"])
 def test_the_walks_pass_the_checker_with_three_labels(name):
     model = cuefit.find_model(name, n_labels=3)
     assert cuefit.check_model(replace(model, name=model.family)) is None

@@ -23,7 +23,15 @@ def study_of(data: Data) -> Study:
         raise InputError(
             f"Cannot analyse a {type(data).__name__}. Give the result of cuefit.read or cuefit.fit."
         )
-    return data.plan.study if isinstance(data, Fits) else data
+    study = data.plan.study if isinstance(data, Fits) else data
+    if study.asks:
+        raise InputError(
+            "This analysis takes categories or estimates, and not the questions of --ask. Use the "
+            "fits' `predictions`, or read one question's rows with --where and without --ask."
+        )
+    if study.member is not None:
+        raise InputError("This analysis is person by person. Read the trials without --pool.")
+    return study
 
 
 def chosen(study: Study, where: Names) -> Mask:

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from cuefit.data import features, files, layouts, limits, patterns, values
-from cuefit.data.answers import derived, keys
+from cuefit.data.answers import asked, derived, keys
+from cuefit.data.history import memory
 from cuefit.data.history.names import PEOPLE
 from cuefit.data.history.order import Order, arrange
 from cuefit.data.history.questions import History
@@ -55,9 +56,10 @@ class Gathered:
     stimuli: InputTable | None
     exemplars: InputTable | None
     keys: InputTable | None
+    prototypes: InputTable | None
 
     def tables(self) -> list[InputTable]:
-        every = (self.trials, self.stimuli, self.exemplars, self.keys)
+        every = (self.trials, self.stimuli, self.exemplars, self.keys, self.prototypes)
         return [table for table in every if table is not None]
 
 
@@ -87,6 +89,8 @@ def gather(source: Any, reading: Reading) -> Gathered:
     reading = patterns.expanded(reading, trials, stimuli)
     key_table = keys.key_map(reading.keys) if reading.keys else beside("key_table")
     trials, reading = derived.with_category(derived.merged(trials, reading), key_table, reading)
+    if reading.asks:
+        trials, exemplars, reading = _for_questions(trials, exemplars, reading)
     if reading.train and not reading.feedback:
         raise InputError("--train needs --feedback. Give that too.")
     if stimuli is not None:
@@ -102,6 +106,9 @@ def gather(source: Any, reading: Reading) -> Gathered:
     if not participant:
         participant = "participant (file)" if "participant" in trials else "participant"
         trials = _noting_people(trials).having({participant: files.people(trials)})
+    if participant == "participant" and not reading.participant:  # the column was made here
+        own = ["none" if values.fold(each) == participant else each for each in reading.memory_by]
+        reading = replace(reading, memory_by=tuple(own))
     history = _arranged(trials, participant, stimuli is not None, reading)
     if reading.block_size:
         trials = _in_blocks(trials, history, reading.block_size)
@@ -109,7 +116,33 @@ def gather(source: Any, reading: Reading) -> Gathered:
         # Counts have no order in which memory could pass from one level of --by to the next.
         reading = replace(reading, memory_by=reading.by)
     reading = _resolved(reading, trials, exemplars)
-    return Gathered(reading, trials, participant, history, stimuli, exemplars, key_table)
+    prototypes = beside("prototype_table")
+    return Gathered(
+        reading, trials, participant, history, stimuli, exemplars, key_table, prototypes
+    )
+
+
+def _for_questions(
+    trials: InputTable, exemplars: InputTable | None, reading: Reading
+) -> tuple[InputTable, InputTable | None, Reading]:
+    """What was studied for recognition needs no categories, and then gets a single one."""
+    if reading.task == "estimation":
+        raise InputError("--ask is about categories, so it cannot go with models of estimation.")
+    uncategorised = reading.feedback in (None, asked.STUDIED)
+    if exemplars is not None:
+        if not memory.spare_columns(exemplars, reading) and uncategorised:
+            exemplars = asked.with_studied(exemplars)
+        return trials, exemplars, reading
+    if not reading.train and ("" in reading.asks.values() or not reading.feedback):
+        if reading.prototype_table is not None and not reading.feedback:
+            return trials, None, reading
+        raise InputError(
+            f"For {' and '.join(reading.asks)}, say what was studied: give --train, as --train "
+            "phase=study, or list it in --exemplars."
+        )
+    if uncategorised:
+        return asked.with_studied(trials), None, replace(reading, feedback=asked.STUDIED)
+    return trials, None, reading
 
 
 def _noting_people(trials: InputTable) -> InputTable:

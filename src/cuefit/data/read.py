@@ -1,15 +1,16 @@
 """From files or a data frame to a `Study`."""
 
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
 
-from cuefit.data import features, files, layouts, screening, values
-from cuefit.data.answers import codes, keys, outcomes, times
+from cuefit.data import features, files, screening, values
+from cuefit.data.answers import asked, codes, outcomes, times
 from cuefit.data.answers.outcomes import AnswerColumn, Outcomes
+from cuefit.data.answers.rows import Rows, answers
 from cuefit.data.exclusions import OUTSIDE_WHERE, Ledger
 from cuefit.data.history import memory, questions
 from cuefit.data.inputs import Gathered, gather
@@ -21,23 +22,6 @@ from cuefit.data.values import Codes, Floats, Mask
 from cuefit.errors import InputError
 from cuefit.keywords import ReadOptions
 from cuefit.options import takes
-
-
-@dataclass(frozen=True, eq=False)
-class _Rows:
-    """The trials that are kept, and what the selectors make of each."""
-
-    table: InputTable
-    source: Codes
-    """Each row's position in the input."""
-    selected: Mask
-    """Rows of --fit-on or --test-on."""
-    held_out: Mask
-    may_train: Mask
-
-    def take(self, rows: Mask | Codes) -> "_Rows":
-        masks = (self.selected[rows], self.held_out[rows], self.may_train[rows])
-        return _Rows(self.table.take(rows), self.source[rows], *masks)
 
 
 @takes(Reading)
@@ -88,7 +72,7 @@ def read_with(source: Any, reading: Reading) -> Study:
     reading, exemplars = inputs.reading, inputs.exemplars
     ledger = Ledger(reading, inputs.participant)
     ledger.entries += inputs.trials.skipped_by(inputs.participant)
-    rows, count, task, coded = _answers(_choose(inputs, ledger), inputs)
+    rows, count, task, coded = answers(_choose(inputs, ledger), inputs)
     rows, count, coded = _without_excluded_people(rows, count, coded, ledger)
     trials = rows.table
 
@@ -100,9 +84,13 @@ def read_with(source: Any, reading: Reading) -> Study:
     if not usable.any():
         raise ledger.nothing_left(trials)
     trains = rows.may_train & ~np.isnan(coded.feedback[0]) & (count > 0)
-    given = None
+    given, prototypes = None, None
     if exemplars is not None:
         given = Exemplars(stimuli[1], coded.feedback[1], memory.strengths(exemplars, reading))
+    if inputs.prototypes is not None:
+        prototypes = stimuli[-1][
+            memory.one_each(inputs.prototypes, coded.feedback[-1], coded.labels)
+        ]
     study = Study(
         reading=reading,
         task=task,
@@ -126,6 +114,8 @@ def read_with(source: Any, reading: Reading) -> Study:
         selected=selected,
         timed_out=timed_out,
         exemplars=given,
+        prototypes=prototypes,
+        asked=coded.asked,
         exclusions=ledger.frame(),
         memory=memory.describe(reading, exemplars, trains),
         place=trials.place,
@@ -135,10 +125,34 @@ def read_with(source: Any, reading: Reading) -> Study:
         codings=codings,
         notes=tuple(dict.fromkeys(note for each in inputs.tables() for note in each.notes)),
     )
-    return replace(study, questions=questions.ask(study, trials, inputs.history, rows.source))
+    if "typicality" in reading.asks:
+        study = replace(study, asked=asked.with_trained_categories(study))
+    study = replace(study, questions=questions.ask(study, trials, inputs.history, rows.source))
+    return _pooled(study, inputs.participant, rows.selected) if reading.pool else study
 
 
-def _choose(inputs: Gathered, ledger: Ledger) -> _Rows:
+def _pooled(study: Study, column: str, selected: Mask) -> Study:
+    """One fit for everyone at each level of --by. All that came before was person by person."""
+    parts = [
+        np.zeros(len(selected), np.intp),
+        *(study.levels(name)[0] for name in study.reading.by),
+    ]
+    group, first = values.combinations(parts)
+    memories = values.combinations([study.person, study.memory_level])[0]
+    return replace(
+        study,
+        groups=study.groups.iloc[study.group[first]]
+        .assign(participant="all")
+        .reset_index(drop=True),
+        group=group,
+        training_only=frozenset(np.flatnonzero(np.bincount(group, selected) == 0)),
+        memory_level=study.memory_level if study.exemplars else memories,
+        member=study.person,
+        member_column=column,
+    )
+
+
+def _choose(inputs: Gathered, ledger: Ledger) -> Rows:
     reading, trials = inputs.reading, inputs.trials
     wanted = select(trials, reading.where, "--where")
     trials = ledger.keep(trials, wanted, OUTSIDE_WHERE)
@@ -168,41 +182,12 @@ def _choose(inputs: Gathered, ledger: Ledger) -> _Rows:
     fitted_people = np.isin(parts[0], parts[0][selected])
     kept = (np.bincount(group, selected)[group] > 0) | (may_train & fitted_people)
     ledger.drop(trials, ~kept, "in a group outside --fit-on")
-    return _Rows(trials, np.flatnonzero(wanted)[shown], selected, held_out, may_train).take(kept)
-
-
-def _answers(rows: _Rows, inputs: Gathered) -> tuple[_Rows, Floats, str, Outcomes]:
-    """A row for each response, how many trials it stands for, the task, and the coded answers."""
-    reading, exemplars = inputs.reading, inputs.exemplars
-    taught = []
-    if exemplars is not None:
-        taught = [AnswerColumn.of(exemplars, memory.feedback_column(exemplars, reading))]
-    shown = reading.feedback if reading.feedback and reading.feedback in rows.table else None
-    if reading.summarised:
-        both = [AnswerColumn.of(rows.table, shown, rows.may_train), *taught]
-        known = outcomes.categories(AnswerColumn.of(rows.table, None), both, reading)
-        expanded, chosen, count = layouts.per_label(rows.table, reading, known)
-        rows = rows.take(expanded)
-        response = AnswerColumn(rows.table, reading.count or "", rows.selected, chosen)
-    else:
-        count = np.ones(len(rows.table))
-        if reading.count:
-            count = layouts.counts(rows.table, reading.count)
-        response = AnswerColumn.of(rows.table, reading.response, rows.selected)
-    feedback = AnswerColumn.of(rows.table, shown, rows.may_train)
-    if inputs.keys is not None:
-        response, feedback = keys.translate(response, feedback, inputs.keys, reading)
-    task = reading.task or outcomes.infer_task(response, [feedback, *taught], reading)
-    coded = outcomes.interpret(task, response, [feedback, *taught], reading)
-    for given, values_taught in zip(taught, coded.feedback[1:], strict=True):
-        problem = "gives this exemplar no feedback. Fill it in, or remove the row."
-        given.table.refuse(np.isnan(values_taught), given.column, problem)
-    return rows, count, task, coded
+    return Rows(trials, np.flatnonzero(wanted)[shown], selected, held_out, may_train).take(kept)
 
 
 def _without_excluded_people(
-    rows: _Rows, count: Floats, coded: Outcomes, ledger: Ledger
-) -> tuple[_Rows, Floats, Outcomes]:
+    rows: Rows, count: Floats, coded: Outcomes, ledger: Ledger
+) -> tuple[Rows, Floats, Outcomes]:
     if not ledger.reading.exclude_if:
         return rows, count, coded
     person = values.levels(rows.table[ledger.participant], ids=True)[0] + 1
@@ -227,13 +212,14 @@ def _groups(trials: InputTable, inputs: Gathered) -> tuple[Codes, pd.DataFrame]:
 def _stimuli(
     trials: InputTable, group: Codes, inputs: Gathered
 ) -> tuple[list[Floats], features.Codings]:
-    """The trials' features, followed by those of any exemplars."""
-    reading, exemplars = inputs.reading, inputs.exemplars
-    tables = [trials] if exemplars is None else [trials, exemplars]
+    """The trials' features, followed by those of any exemplars and prototypes."""
+    reading = inputs.reading
+    tables = [each for each in (trials, inputs.exemplars, inputs.prototypes) if each is not None]
     if reading.stimulus and inputs.stimuli is not None:
         tables[0] = features.look_up(trials, reading.stimulus, inputs.stimuli)
-        if exemplars is not None and not all(name in exemplars for name in reading.features):
-            tables[1] = features.look_up(exemplars, reading.stimulus, inputs.stimuli)
+        for i, table in enumerate(tables[1:], 1):
+            if not all(name in table for name in reading.features):
+                tables[i] = features.look_up(table, reading.stimulus, inputs.stimuli)
     stimuli, codings = features.coordinates(tables, reading, features.orders(reading))
     for table, array in zip(tables, stimuli, strict=True):
         for name, column in zip(reading.features, array.T, strict=True):
@@ -278,18 +264,22 @@ def for_task(study: Study, task: str) -> Study:
     reading = replace(study.reading, task=task)
     if reading.task == study.task:
         return study
+    if study.asks or study.prototypes is not None:
+        raise InputError("--ask and --prototype-table are about categories, and not for estimates.")
 
-    def answers(coded: Floats, column: str, matters: Mask | None = None) -> AnswerColumn:
+    def column_of(coded: Floats, column: str, matters: Mask | None = None) -> AnswerColumn:
         cells = pd.Series(coded)
         if study.labels:
             cells = values.named(np.nan_to_num(coded, nan=-1).astype(np.intp), study.labels)
         return AnswerColumn.of(InputTable.of(cells.to_frame(column), "the study"), column, matters)
 
-    response = answers(study.response, reading.response or "response", study.fitted | study.tested)
-    feedback = [answers(study.feedback, reading.feedback or "feedback", study.trains)]
+    response = column_of(
+        study.response, reading.response or "response", study.fitted | study.tested
+    )
+    feedback = [column_of(study.feedback, reading.feedback or "feedback", study.trains)]
     exemplars = study.exemplars
     if exemplars:
-        feedback.append(answers(exemplars.feedback, "the exemplars' feedback"))
+        feedback.append(column_of(exemplars.feedback, "the exemplars' feedback"))
     coded = outcomes.interpret(reading.task or "", response, feedback, reading)
     return replace(
         study,

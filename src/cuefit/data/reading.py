@@ -5,7 +5,18 @@ from dataclasses import dataclass
 from typing import Any
 
 from cuefit.errors import InputError
-from cuefit.options import Options, one_of, option, positive, table, text, texts, whole, words
+from cuefit.options import (
+    Options,
+    one_of,
+    option,
+    positive,
+    switch,
+    table,
+    text,
+    texts,
+    whole,
+    words,
+)
 
 GAP = "FILL_IN"
 """Stands where `inspect` cannot tell an option's value. No option accepts it."""
@@ -40,6 +51,23 @@ def _labels(value: Any) -> tuple[str, ...]:
     return tuple(labels)
 
 
+def _questions(value: Any) -> tuple[str, ...]:
+    """Each is a question, and perhaps a colon and its rows or its column."""
+    parts = [[part.strip() for part in each.split(":", 1)] for each in texts(value)]
+    named = [one_of("recognition", "typicality", "classification")(name) for name, *_ in parts]
+    if len(set(named)) < len(named):
+        raise InputError("each question once")
+    found = tuple(
+        ":".join([name, *filter(None, where)])
+        for name, (_, *where) in zip(named, parts, strict=True)
+    )
+    if any(each.startswith("classification:") for each in found):
+        raise InputError("the rows of the other questions, since classification takes the rest")
+    if sum(":" not in each for each in found) > 1:
+        raise InputError("the rows of all questions but one, as recognition:phase=test")
+    return found
+
+
 def _selectors(help: str) -> Any:
     return option(texts, "COLUMN=VALUES", help, (), many=True)
 
@@ -59,11 +87,21 @@ class Reading(Options):
         one_of(*TASKS), "estimation|classification", "the task; alone, it fits its standard models"
     )
 
+    ask: tuple[str, ...] = option(
+        _questions,
+        "QUESTION:ROWS",
+        "answers that are no categories: recognition:phase=test, typicality:COLUMN",
+        (),
+        many=True,
+    )
+
     where: tuple[str, ...] = _selectors("rows kept at all: phase=test, block=8..10, type=a,b")
     train: tuple[str, ...] = _selectors("rows whose feedback fills memory, or `all`")
     fit_on: tuple[str, ...] = _selectors("rows fitted (default: all kept)")
     test_on: tuple[str, ...] = _selectors("rows only predicted")
     by: tuple[str, ...] = option(words, "COLUMN", "a separate fit per level", (), many=True)
+
+    pool: bool | None = option(switch, "", "one fit for everyone, each with their own memory")
 
     memory_by: tuple[str, ...] = option(
         words, "COLUMN", "a separate memory per level; `none` if it is one memory", (), many=True
@@ -77,6 +115,7 @@ class Reading(Options):
     )
 
     exemplars: Any = option(table, "FILE", "memory for everyone: features, feedback, strength")
+    prototype_table: Any = option(table, "FILE", "the prototypes: features and category of each")
     stimuli: Any = option(table, "FILE", "a table in which to look the features up")
     stimulus: str | None = option(text, "COLUMN", "the column that names the stimulus")
 
@@ -148,6 +187,21 @@ class Reading(Options):
         return bool(self.proportion or self.label_counts)
 
     @property
+    def asks(self) -> dict[str, str]:
+        """Recognition and typicality, each with its selector or column, or "" for all the rest."""
+        parts = (each.partition(":") for each in self.ask)
+        return {name: where for name, _, where in parts if name != "classification"}
+
+    @property
+    def answer_columns(self) -> dict[str, str]:
+        """The questions whose answers have a column of their own."""
+        return {name: where for name, where in self.asks.items() if where and "=" not in where}
+
+    @property
+    def has_answers(self) -> bool:
+        return bool(self.response or self.summarised or self.answer_columns)
+
+    @property
     def all_real(self) -> bool:
         """Whether the user has said that no value is an undeclared code for no answer."""
         return "all" in self.real
@@ -160,7 +214,7 @@ class Reading(Options):
     @property
     def memory_columns(self) -> tuple[str, ...]:
         """The columns of --memory-by that divide a participant's memory."""
-        whole = ("none", (self.participant or "participant").casefold())
+        whole = ("none", (self.participant or "").casefold())
         return tuple(name for name in self.memory_by if name.casefold() not in whole)
 
     @property
@@ -178,4 +232,5 @@ class Reading(Options):
         single = [getattr(self, role) for role in ONE_COLUMN]
         several = [name for role in SEVERAL_COLUMNS for name in getattr(self, role)]
         counted = [each.partition("=")[2] for each in self.label_counts]
-        return [name for name in (*single, *several, *counted) if name]
+        asking = [re.split("!?=", where)[0].strip() for where in self.asks.values()]
+        return [name for name in (*single, *several, *counted, *asking) if name]

@@ -111,7 +111,7 @@ def screen(
         return rows
 
     exclude(coded.invalid, "response not in --labels")
-    silent = np.isnan(coded.response) & bool(reading.response)
+    silent = np.isnan(coded.response) & reading.has_answers
     rt = np.full(len(trials), np.nan)
     if reading.rt:
         rt = times.milliseconds(trials, reading, person, usable & ~silent)

@@ -19,6 +19,18 @@ from cuefit.options import texts
 
 LATE = "no response by the deadline"
 """The reason in `Study.exclusions` for the trials that timed out."""
+QUESTIONS = ("classification", "recognition", "typicality")
+OLD_NEW = ("old", "new")
+"""The answers of recognition, which are coded as their positions here."""
+CLASSIFY, RECOGNISE = -1, -2
+"""In `Study.asked`. A rating of typicality has the position of the category that it is about."""
+
+
+def asking(asked: Any, question: str) -> Any:
+    """A mask of the entries of `Study.asked`, or of an array like it, that put this question."""
+    if question == "typicality":
+        return asked >= 0
+    return asked == {"classification": CLASSIFY, "recognition": RECOGNISE}[question]
 
 
 def _freeze(holder: object) -> None:
@@ -101,6 +113,10 @@ class Study:
     timed_out: Mask
     """Trials that would be fitted or tested, had an answer come before the deadline."""
     exemplars: Exemplars | None
+    prototypes: Floats | None = None
+    """From --prototype-table: the features of each label's prototype."""
+    asked: Codes | None = None
+    """With --ask: what each trial asks for, and so what its `response` means. See `asking`."""
     exclusions: pd.DataFrame
     """Trials left out: `participant`, `reason`, `n`."""
     memory: str
@@ -111,6 +127,10 @@ class Study:
     """Each trial's place in time among its participant's, from 0."""
     memory_level: Codes
     """Each trial's level of --memory-by, numbered from 0. A level has a memory of its own."""
+    member: Codes | None = None
+    """With --pool, which makes everyone one `person`: each trial's own participant, from 0."""
+    member_column: str = ""
+    """The column of `trials` that names them."""
     questions: dict[str, str] = field(default_factory=dict)
     """What the file leaves open, by the option that settles it: `memory_by`, `train`, `where` or
     `trial_order`. Each is the message with which a model that needs the answer stops."""
@@ -127,10 +147,20 @@ class Study:
         _freeze(self)
 
     @property
+    def asks(self) -> tuple[str, ...]:
+        """With --ask, the questions that the scored trials put. Otherwise there are none."""
+        if self.asked is None:
+            return ()
+        scored = self.asked[self.fitted | self.tested | self.timed_out]
+        return tuple(each for each in QUESTIONS if asking(scored, each).any())
+
+    @property
     def memory_columns(self) -> tuple[str, ...]:
         """The columns that tell the memories within one fit apart."""
-        named = self.reading.memory_columns if self.memory_level.any() else ()
-        return tuple(name for name in named if name not in self.groups)
+        if not self.memory_level.any():
+            return ()
+        named = (self.member_column, *self.reading.memory_columns)
+        return tuple(name for name in named if name and name not in self.reading.by)
 
     @property
     def group_person(self) -> Codes:
@@ -205,6 +235,7 @@ class Study:
         lines = {
             "trials": f"{trials(self.fitted)} fitted, {trials(self.tested)} only predicted",
             "features": values.listed(self.features),
+            "asks for": values.listed(self.asks),
             "labels": values.listed(self.labels),
             "memory": self.memory,
             "excluded": ", ".join(f"{n:,.0f} ({reason})" for reason, n in excluded.items()),

@@ -94,7 +94,7 @@ class Candidate:
     def inputs(self, problem: Problem) -> Inputs:
         """What the model sees, with its own features and with its `prepare` done."""
         x, columns = problem.inputs, list(self.columns)
-        x = x._replace(probes=x.probes[:, columns], exemplars=x.exemplars[:, columns])
+        x = x.with_features(lambda stimuli: stimuli[:, columns])
         if self.model.sees_responses:
             x = x._replace(previous=problem.previous_responses)
         guess = np.float64(problem.first_guess)

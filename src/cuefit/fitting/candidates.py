@@ -13,6 +13,7 @@ from cuefit.engine.constraints import setting_for
 from cuefit.engine.ties import Tie
 from cuefit.errors import InputError, unknown
 from cuefit.fitting.settings import ModelSettings, Settings
+from cuefit.models.catalogue import with_each
 from cuefit.models.guard import guarded
 from cuefit.models.model import Model
 from cuefit.models.parameters import member_names
@@ -22,6 +23,7 @@ from cuefit.responses.choices import Choices
 from cuefit.responses.densities import Densities, Lognormal, Normal, Truncated
 from cuefit.responses.estimates import Estimates
 from cuefit.responses.joint import Joint
+from cuefit.responses.questions import Questions
 from cuefit.responses.response import Response
 from cuefit.responses.wssd import TimedWssd, Wssd, WssdOfMeans
 
@@ -54,8 +56,7 @@ def made(
         given = section.given()
         defaults[model.name] = {n: v for n, v in chosen.items() if n not in given and v is not None}
         section = section.updated(defaults[model.name])
-        is_own = any(model.family == each.family for each in own)
-        candidates.append(_candidate(builder, model, section, settings, objective, is_own))
+        candidates.append(_candidate(builder, model, section, settings, objective, own))
     _check_scales(candidates)
     chosen = {} if settings.objective else {"objective": objective}
     return tuple(_with_own_ties(candidates, settings)), {"fit": chosen, "models": defaults}
@@ -74,6 +75,8 @@ def _wants_order(model: Model, settings: ModelSettings) -> bool:
 def _objective(study: Study, task: str, asked: str | None, ordered: list[str]) -> str:
     if asked == "wssd" and task == "estimation":
         raise InputError("WSSD is for choices. Leave --objective out to fit estimates.")
+    if asked == "wssd" and study.asks:
+        raise InputError("The questions of --ask are fitted by likelihood. Leave --objective out.")
     if task == "speeded" and study.rt is None and study.reading.response:
         raise InputError("These models predict response times. Name their column with --rt.")
     if asked == "wssd" and ordered:
@@ -89,6 +92,14 @@ def _response(study: Study, model: Model, own: ModelSettings, objective: str) ->
         if model.response.objective != objective:
             raise InputError(f"Model {model.name!r} needs --objective {model.response.objective}.")
         return model.response
+    if model.asks:
+        ratings = (
+            Densities(errors=Normal(), competes=False, guesses=None)
+            if model.components
+            else Estimates()
+        )
+        choices = Choices(lapses=lapses, slips=slips)
+        return Questions(tuple((q, ratings if q == "typicality" else choices) for q in model.asks))
     if model.task == "estimation":
         return _estimates(study, model, own.scale)
     if model.task == "classification":
@@ -125,13 +136,18 @@ def _estimates(study: Study, model: Model, scale: tuple[float, float] | None) ->
             study.response, study.feedback, study.exemplars.feedback if study.exemplars else 1
         ]
         errors = Lognormal(10 ** np.floor(np.log10(values[values > 0].min(initial=1)) - 2))
-    if errors == Normal() and not guesses and not model.competes:
+    if errors == Normal() and not (guesses or model.competes or model.components):
         return Estimates()
     return Densities(errors=errors, competes=model.competes, guesses=guesses)
 
 
 def _candidate(
-    builder: Builder, model: Model, own: ModelSettings, run: Settings, objective: str, is_own: bool
+    builder: Builder,
+    model: Model,
+    own: ModelSettings,
+    run: Settings,
+    objective: str,
+    users: Sequence[Model],
 ) -> Candidate:
     study = builder.study
     position = {feature.casefold(): i for i, feature in enumerate(study.features)}
@@ -146,7 +162,7 @@ def _candidate(
     memory = _memory(builder, model, own)
     vary = {name: str(study.column(column).name) for name, column in own.vary.items()}
     return Candidate(
-        model=response.adapt(guarded(model) if is_own and memory == "past" else model),
+        model=response.adapt(_guarded(model, users) if memory == "past" else model),
         response=response,
         settings=replace(own, vary=vary, fix={"lapse": own.lapse, **own.fix} if slips else own.fix),  # type: ignore[dict-item]
         memory=memory,
@@ -159,11 +175,21 @@ def _candidate(
     )
 
 
+def _guarded(model: Model, users: Sequence[Model]) -> Model:
+    """With a guard on whatever the user wrote: the model, or some components of a mixture."""
+    families = {each.family for each in users}
+    if families.isdisjoint(each.family for each in (model, *model.components)):
+        return model
+    return with_each(
+        model, lambda each: guarded(each) if families & {each.family, model.family} else each
+    )
+
+
 def _has_slips(model: Model, own: ModelSettings) -> bool:
     """Whether `lapse` is a fixed rate, which no constraint or variant of the user's replaces."""
     constraints = (own.fix, own.bounds, own.tie, own.start, own.vary)
     replaced = any(setting_for(each, "lapse") is not None for each in constraints)
-    replaced |= "lapse" in model.parts.variants
+    replaced |= any("lapse" in name.variants for name in model.parts.components)
     return isinstance(own.lapse, float) and "lapse" in model.variants and not replaced
 
 

@@ -78,7 +78,7 @@ def check_model(model: Model | str, seed: int = 0) -> None:
                 for fault in _prediction_faults(each, _outputs(each, values)):
                     yield f"{fault} This happens at {each.named(values)}."
             yield from _padding_faults(each, draws[0])
-            if declared.memory != "none":
+            if declared.memory != "none" and not (declared.asks and memory == "all"):
                 yield from _leaks(each, _simulator(model, other, memory), draws[0])
         if declared.sees_responses:
             yield from _foresight(simulator, draws[0])
@@ -119,6 +119,11 @@ def _simulator(model: Model | str, trials: pd.DataFrame, memory: str | None) -> 
         "feature_units": "given",
     }
     features = list(trials.columns[:-1])
+    if asks := (find_model(model) if isinstance(model, str) else model).asks:
+        # Each stimulus with feedback is asked about, just before the last trial.
+        asked = trials.dropna().assign(phase="test")
+        trials = pd.concat([trials[:-1], asked[:-1], trials[-1:]], ignore_index=True)
+        settled |= {"ask": f"{asks[0]}:phase=test", "fit_on": "phase=test"}
     plan = make_plan(trials, model, features=features, feedback="feedback", **settled)
     candidate = plan.candidates[0]
     (problem,) = filter(None, plan.problems(candidate))
@@ -196,7 +201,8 @@ def _foresight(simulator: Simulator, values: Values) -> Iterator[str]:
 def _idle_parameters(simulator: Simulator, draws: list[Values]) -> Iterator[str]:
     if simulator.candidate.model.response:
         return  # a parameter may shape only the scatter, which the derivatives' check covers
-    for name in simulator.candidate.model.parameters:
+    model = simulator.candidate.model
+    for name in (each for each in model.parameters if each not in model.sigmas):
         own = {name, f"log_{name}"} & draws[0].keys()
         swaps = [
             (values, {**values, **{each: other[each] for each in own}})

@@ -138,4 +138,5 @@ def _about(plan: Plan) -> About:
         censored=response.censors,
         notes=plan.notes,
         criterion=plan.criteria[0],
+        asks=study.asks,
     )

@@ -1,13 +1,13 @@
 """The result of a fit."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import pandas as pd
 
-from cuefit.data.study import LATE
+from cuefit.data.study import LATE, OLD_NEW
 from cuefit.display import as_html
 from cuefit.fitting import comparison, forward
 from cuefit.fitting.plan import Plan
@@ -34,6 +34,8 @@ class About:
     """Those of the plan."""
     criterion: str = ""
     """What the plan meant to pick the best model by."""
+    asks: tuple[str, ...] = ()
+    """The questions that the trials put, if --ask was given."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -170,6 +172,30 @@ class Fits:
             A row for each participant and stimulus.
         """
         return forward.predict_stimuli(self.plan, self.parameters, model, stimuli)
+
+    def by_question(self) -> dict[str, "Fits"]:
+        """Split the predictions by the questions of --ask, as for a plot of each.
+
+        Returns
+        -------
+        dict
+            For each question, these fits with only its `predictions`, and with its answers as the
+            labels of `about`. The other tables stay whole. Without --ask, the fits under "".
+        """
+        labels = {"classification": self.about.labels, "recognition": OLD_NEW, "typicality": ()}
+        if self.predictions.empty or not self.about.asks:
+            return {"": self}
+        return {
+            question: replace(
+                self,
+                predictions=self.predictions[self.predictions["question"] == question].reset_index(
+                    drop=True
+                ),
+                about=replace(self.about, labels=labels[question], asks=(question,)),
+                get_plan=lambda: self.plan,
+            )
+            for question in self.about.asks
+        }
 
     @property
     def left_out(self) -> pd.DataFrame:

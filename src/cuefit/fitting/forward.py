@@ -1,6 +1,7 @@
 """A model's predictions as tables: for given parameters, or from each participant's fit."""
 
 from collections.abc import Iterator
+from itertools import product
 from typing import Any, Unpack
 
 import numpy as np
@@ -13,7 +14,7 @@ from cuefit.engine.simulation import Simulator
 from cuefit.errors import InputError
 from cuefit.fitting.plan import Models, Plan, parsed, plan_for
 from cuefit.fitting.settings import Settings
-from cuefit.fitting.tabulate import predicted_columns
+from cuefit.fitting.tabulate import predicted_columns, question_columns
 from cuefit.keywords import FitOptions
 from cuefit.models.parameters import Array, Values
 from cuefit.options import takes
@@ -116,20 +117,26 @@ def predict_trials(plan: Plan, parameters: pd.DataFrame, model: str) -> pd.DataF
 
 
 def predict_stimuli(plan: Plan, parameters: pd.DataFrame, model: str, stimuli: Any) -> pd.DataFrame:
-    """For each participant, condition and memory, once training has ended."""
+    """For each participant, condition, memory and question, once training has ended."""
     study, parts = plan.study, []
     points = read_stimuli(stimuli, study)
     features = dict(zip(study.features, points.T, strict=True))
-    for group, fitted, values in fitted_values(plan, parameters, model, trained=True):
+    questions = (
+        [None] if study.asked is None else np.unique(study.asked[study.fitted | study.tested])
+    )
+    everyone = fitted_values(plan, parameters, model, trained=True)
+    for (group, fitted, values), asked in product(everyone, questions):
         if fitted.problem.in_order:
             raise InputError(f"Model {model!r} predicts trials in their order, not single stimuli.")
         candidate, problem = fitted.candidate, fitted.problem
-        probed = problem.probed_with(points)
+        probed = problem.probed_with(points, asked)
         summary = Simulator(candidate, probed).summary(values)
         for level, memory in sorted(set(zip(problem.level, problem.memory, strict=True))):
             row = problem.rows[problem.memory == memory][0]
             keys = {**study.groups.iloc[group], **problem.levels[level]}
             keys |= {name: study.column(name).iloc[row] for name in study.memory_columns}
+            if asked is not None:
+                keys |= question_columns(study, np.full(len(points), asked))
             probe = np.arange(len(points)) + memory * len(probed.inputs.probes) // probed.memories
             predicted = predicted_columns(study, candidate, summary, level, probe)
             parts.append(pd.DataFrame({**keys, **features, **predicted}))

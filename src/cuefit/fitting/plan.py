@@ -175,6 +175,12 @@ def plan_for(
     builder = Builder(study, candidates.varying(study, settings))
     made, defaults = candidates.made(builder, settings, models, own, trained=job == "predict")
     notes += candidates.unit_notes(study, made)
+    if study.member is not None:
+        people = len(set(study.member[study.fitted]))
+        notes.append(
+            f"The trials of {people:,} participants were pooled under the name 'all', with one set "
+            "of parameters. Nobody's memory held another's trials."
+        )
     notes += dict.fromkeys(note for each in made for note in each.response.assumptions)
     plan = Plan(study, settings, made, tuple(own), defaults, tuple(notes))
     vars(plan)["builder"] = builder  # it has sorted the trials already
@@ -183,7 +189,10 @@ def plan_for(
         checks.check_trials(candidate, builder, lambda each=candidate: plan.problems(each))  # type: ignore[misc]
         if job == "fit" and not settings.for_model(candidate.model.parts).feature_units:
             checks.check_units(study, candidate)
-        if candidate.memory == "past" and candidate.model.family in (m.family for m in own):
+        families = {
+            name.family for name in (candidate.model.parts, *candidate.model.parts.components)
+        }
+        if candidate.memory == "past" and any(model.family in families for model in own):
             for problem in islice(filter(None, plan.problems(candidate)), 1):
                 check_blind(candidate, problem)
     return plan
@@ -194,6 +203,10 @@ def study_for(source: Any, reading: Reading, settings: Settings, own: Sequence[M
     named = settings.models or tuple(model.name for model in own if not reading.task)
     task = selection.required_task(replace(settings, models=named), own, reading.task)
     if not isinstance(source, Study):
+        if not reading.ask:
+            asks = selection.required_questions(replace(settings, models=named), own)
+            reading = replace(reading, ask=asks)
+        task = task or ("classification" if reading.asks else None)
         if task is None and not named:
             raise InputError("Name the models with --models, or give --task for a standard set.")
         return read_with(source, replace(reading, task=task))

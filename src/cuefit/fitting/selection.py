@@ -40,23 +40,40 @@ def required_task(settings: Settings, own: Sequence[Model], task: str | None) ->
     return models[0].data_task if models else task
 
 
+def required_questions(settings: Settings, own: Sequence[Model]) -> tuple[str, ...]:
+    """A model such as `recognition` says by its name what the trials ask."""
+    asks = {model.asks for model in named(settings, own)} - {()}
+    if len(asks) > 1:
+        raise InputError(
+            "These models answer different questions. To fit them with shared parameters, name "
+            "gcm, and give each question its rows, as --ask recognition:phase=test."
+        )
+    return asks.pop() if asks else ()
+
+
 def _find(text: str, settings: Settings, own: Sequence[Model], **defaults: Any) -> Model:
     name = catalogue.spelt(text, own)
     return catalogue.made(name, own, defaults | settings.for_model(name).given())
 
 
 def _suiting(study: Study) -> dict[str, Any]:
-    """The models' options whose defaults depend on the data.
-
-    On binary features, a centroid differs from the modal prototype only as other weights would.
-    """
-    trained = study.exemplars.stimuli if study.exemplars else study.stimuli[study.trains]
-    binary = all(len(np.unique(feature)) <= 2 for feature in trained.T)
+    """The models' options whose defaults depend on the data."""
     return {
         "task": study.task,
         "n_labels": max(len(study.labels), 2),
-        "prototypes": "modal" if binary else "centroid",
+        "prototypes": _usual_prototypes(study),
     }
+
+
+def _usual_prototypes(study: Study) -> str:
+    """On a binary feature, a centroid differs from the mode only as another weight would."""
+    if study.prototypes is not None:
+        return "given"
+    trained = study.exemplars.stimuli if study.exemplars else study.stimuli[study.trains]
+    binary = [len(np.unique(feature)) <= 2 for feature in trained.T]
+    if all(binary):
+        return "modal"
+    return "by-feature" if any(binary) else "centroid"
 
 
 def chosen(
@@ -74,9 +91,15 @@ def chosen(
                 models.append(model)
         models += own
         choices = (each for each in models if each.task != "estimation")
-        if settings.lapse is None and any(catalogue.allows(each, "lapse") for each in choices):
+        if (
+            settings.lapse is None
+            and study.asks != ("typicality",)
+            and any(catalogue.allows(each, "lapse") for each in choices)
+        ):
             settings = replace(settings, lapse=SLIPS)
     settings = replace(settings, models=settings.models or tuple(model.name for model in models))
+    _check_prototypes(study, models)
+    models = [catalogue.with_each(m, lambda e: catalogue.answering(e, study.asks)) for m in models]
     models = [each for model in models for each in catalogue.for_features(model, study.features)]
     if len({model.name for model in models}) < len(models):
         raise InputError("--models names one model twice.")
@@ -88,9 +111,24 @@ def chosen(
     return [_with_variants(model, settings) for model in models], settings, notes
 
 
+def _check_prototypes(study: Study, models: Sequence[Model]) -> None:
+    users = [model.name for model in models if model.options.get("prototypes") == "given"]
+    if users and study.prototypes is None:
+        raise InputError("--prototypes given needs their table. Give --prototype-table FILE.")
+    built_in = {*catalogue.list_models()["model"]} if study.prototypes is not None else set()
+    parts = (name.family for model in models for name in model.parts.components)
+    if built_in and not users and built_in.issuperset(parts):
+        names = ", ".join(model.name for model in models)
+        raise InputError(
+            f"--prototype-table is used by none of these models: {names}. Leave it out."
+        )
+
+
 def _not_standard(study: Study, model: Model) -> str:
     """Why these data cannot support the model, if they cannot."""
     features, labels = len(study.features), len(study.labels)
+    if reason := catalogue.cannot_answer(model, study.asks):
+        return reason
     if wanted := model.other_labels(labels):
         return f"it takes {wanted} categories, and there are {labels}"
     if model.n_features not in (None, 1, features):

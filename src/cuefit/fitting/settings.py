@@ -71,9 +71,9 @@ class ModelSettings(Constraints):
         whole(2), "N", "categories of mapping (default: 7), or prototypes of estimates (3)"
     )
     prototypes: str | None = option(
-        one_of("centroid", "modal"),
-        "centroid|modal",
-        "a category's mean, or its commonest values (default: modal if all features are binary)",
+        one_of("centroid", "modal", "by-feature", "given"),
+        "centroid|modal|by-feature|given",
+        "means, commonest values, modal on binary features only (default), or --prototype-table",
     )
     memory: str | None = option(
         one_of("all", "past", "recency"),

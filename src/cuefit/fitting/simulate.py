@@ -10,12 +10,14 @@ import pandas as pd
 from cuefit.data import limits
 from cuefit.data.read import read
 from cuefit.data.reading import Reading
-from cuefit.data.study import Study
+from cuefit.data.study import CLASSIFY, OLD_NEW, Study, asking
 from cuefit.engine.candidate import Candidate
 from cuefit.engine.simulation import Simulator
+from cuefit.errors import InputError
 from cuefit.fitting.candidates import has_order
 from cuefit.fitting.plan import Models, Plan, parsed, plan_for
 from cuefit.fitting.settings import Settings
+from cuefit.fitting.tabulate import question_columns
 from cuefit.keywords import FitOptions
 from cuefit.models.model import Model
 from cuefit.models.parameters import Array
@@ -105,6 +107,8 @@ def simulate(
     """
     plan = plan_for(source, *parsed(model, options, own), job="simulate")
     people = plan.study.groups["participant"].unique()
+    if participants and plan.study.reading.pool:
+        raise InputError("--pool simulates the group as it is. Leave out --pool or --participants.")
     size = _Size(participants=participants, times=times)
     count, times = size.participants or len(people), size.times
     limits.check("The simulation", rows=round(plan.study.count.sum() * times * count / len(people)))
@@ -164,7 +168,10 @@ def _repeated(study: Study, times: int) -> Study:
     rows = np.tile(np.repeat(order, whole_counts(study.count[order])), times)
     reading = study.reading
     tested = study.select(reading.test_on) & bool(reading.test_on)
-    asked = replace(study, fitted=study.select(reading.fit_on) & ~tested, tested=tested)
+    put = np.ones(len(person), bool)
+    if study.asked is not None and "classification" not in study.asks:
+        put = study.asked != CLASSIFY
+    asked = replace(study, fitted=study.select(reading.fit_on) & ~tested & put, tested=tested & put)
     arrays: dict[str, Any] = {
         name: a[rows] for name, a in vars(asked).items() if isinstance(a, np.ndarray)
     }
@@ -186,7 +193,10 @@ def _as_table(
         return labels[np.nan_to_num(coded, nan=-1).astype(int)] if study.labels else coded
 
     kept = ("features", "feedback", "train", "fit_on", "test_on", "by", "exemplars", "rt_unit")
-    reading = {name: getattr(given, name) for name in (*kept, "positive_words", "order")}
+    reading = {
+        name: getattr(given, name)
+        for name in (*kept, "positive_words", "order", "ask", "pool", "prototype_table")
+    }
     reading |= {"task": study.task, "labels": study.labels, "trial_order": "rows"}
     reading["real"] = "all"  # a simulated -1 is no code
     if given.feedback and given.exemplars is None and candidate.model.memory != "none":
@@ -195,17 +205,40 @@ def _as_table(
     reading |= {role: getattr(given, role) or role for role in ("participant", "response")}
     stale = [given.count, given.proportion, given.rt, given.rt_sd, reading["participant"]]
     stale += [each.partition("=")[2] for each in given.label_counts]
+    stale += given.answer_columns.values()
     trials = study.trials.iloc[rows].drop(columns=stale, errors="ignore").reset_index(drop=True)
-    trials.insert(0, reading["participant"], answers[:, 0])
-    named = given.stimuli is not None and given.exemplars is not None  # these may lack features
+    who = study.trials[study.member_column].to_numpy()[rows] if given.pool else answers[:, 0]
+    trials.insert(0, reading["participant"], who)
+    tables = given.exemplars is not None or given.prototype_table is not None
+    named = given.stimuli is not None and tables  # those tables may lack the features
     reading |= {"stimuli": given.stimuli, "stimulus": given.stimulus} if named else {}
     for name, column in zip(study.features, study.stimuli[rows].T, strict=True):
         if name not in trials and not named:
             trials[name] = column
     if given.feedback in trials:
         trials[given.feedback] = decoded(study.feedback[rows])
-    trials[reading["response"]] = decoded(answers[:, 1].astype(float))
+    if study.asked is None:
+        trials[reading["response"]] = decoded(answers[:, 1].astype(float))
+    else:
+        _write_replies(study, study.asked[rows], answers[:, 1].astype(float), trials, reading)
     if candidate.response.task == "speeded":
         reading |= {"rt": given.rt or "rt", "deadline": given.deadline}
         trials[reading["rt"]] = answers[:, 2].astype(float) / given.ms_per_unit
     return trials, reading
+
+
+def _write_replies(
+    study: Study, asked: Array, response: Array, trials: pd.DataFrame, reading: dict[str, Any]
+) -> None:
+    """Put all the answers in one column, and the question that each answers in another."""
+    described, cells, column = question_columns(study, asked), response.astype(object), "question"
+    for question, labels in {"classification": study.labels, "recognition": OLD_NEW}.items():
+        chosen = asking(asked, question) & ~np.isnan(response)
+        cells[chosen] = np.array(labels, object)[response[chosen].astype(int)]
+    while column in map(str.casefold, map(str, trials.columns)):
+        column += "_"
+    trials[reading["response"]], trials[column] = cells, described["question"]
+    if "rated_as" in described and reading["feedback"] in trials:
+        rated = asking(asked, "typicality")
+        trials.loc[rated, reading["feedback"]] = described["rated_as"][rated]
+    reading["ask"] = [f"{each}:{column}={each}" for each in study.asks if each != "classification"]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cuefit.data.study import Study
+from cuefit.data.study import QUESTIONS, Study, asking
 from cuefit.engine.candidate import Candidate
 from cuefit.engine.layout import UNDERFLOW
 from cuefit.engine.solve import Solution
@@ -178,7 +178,8 @@ def predictions_table(study: Study, fits: Sequence[Fit]) -> pd.DataFrame:
     parts = []
     for fit, problem, solution in solved:
         if fit.group not in cells:  # a group's trials are the same, whatever the model
-            cells[fit.group] = number_rows(problem.stimulus, problem.level, problem.memory)
+            asked = [] if study.asked is None else [study.asked[problem.rows]]
+            cells[fit.group] = number_rows(*asked, problem.stimulus, problem.level, problem.memory)
         cell, _ = cells[fit.group]
         share = study.count[problem.rows] / np.bincount(cell, study.count[problem.rows])[cell]
         predicted = predicted_columns(
@@ -196,6 +197,8 @@ def predictions_table(study: Study, fits: Sequence[Fit]) -> pd.DataFrame:
     described = _stimulus_columns(study, rows)
     for column in (*solved[0][1].levels[0], *study.memory_columns):
         described[column] = study.column(column).to_numpy()[rows]
+    if study.asked is not None:
+        columns = question_columns(study, study.asked[rows]) | columns
     sizes = [len(part["row"]) for part in parts]
     return keyed(
         study,
@@ -203,6 +206,18 @@ def predictions_table(study: Study, fits: Sequence[Fit]) -> pd.DataFrame:
         sizes,
         beside(described, columns, ["model", *study.groups.columns]),
     )
+
+
+def question_columns(study: Study, asked: Array) -> Arrays:
+    """`question`, and for typicality `rated_as`: the category that the rating is about."""
+    columns = {
+        "question": np.select([asking(asked, each) for each in QUESTIONS], QUESTIONS, "").astype(
+            object
+        )
+    }
+    if "typicality" in study.asks:
+        columns["rated_as"] = np.array([*study.labels, np.nan], object)[asked.clip(-1)]
+    return columns
 
 
 def _observed(study: Study, fit: Any, cell: Array, first: Array) -> Arrays:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from inspect import signature
-from itertools import combinations
+from itertools import combinations, product
 from typing import Any
 
 import pandas as pd
@@ -20,10 +20,15 @@ from cuefit.models.classification import (
     striatal,
 )
 from cuefit.models.classification import exemplars as categories
+from cuefit.models.composite import naming
+from cuefit.models.composite.mixtures import mixed, with_each
+from cuefit.models.composite.questions import answering, cannot_answer
 from cuefit.models.estimation import association, blend, exemplars, rules
 from cuefit.models.model import Model
-from cuefit.models.names import Name
+from cuefit.models.names import MIXED, Name
 from cuefit.models.parameters import Range
+
+__all__ = ["answering", "cannot_answer", "with_each"]  # beside its own names, for `fitting`
 
 Maker = Model | Callable[..., Model]
 """A model, or a function that makes one from options such as `metric`."""
@@ -47,6 +52,8 @@ BUILT_IN: Sequence[Maker] = (
     categories.gcm,
     noisy_exemplars.gcm_noise,
     prototypes.prototype,
+    categories.recognition,
+    categories.typicality,
     *learning.MODELS,
     cutoff_bounds.bound_1d,
     cutoff_bounds.bound_interval,
@@ -128,7 +135,8 @@ def find_model(name: str, own: Iterable[Model] = (), **options: Any) -> Model:
     Parameters
     ----------
     name : str
-        In any letter case, perhaps with features and variants: "gcm[size,angle]+recency".
+        In any letter case, perhaps with features and variants: "gcm[size,angle]+recency". A
+        mixture joins such names: "gcm~prototype".
     own : iterable of Model
         Models of your own, which the name may refer to.
     **options
@@ -153,10 +161,14 @@ def spelt(text: str, own: Iterable[Model]) -> Name:
     for family in reversed(families):
         if family.casefold() == name.family.casefold():
             return name._replace(family=family)
+    if len(name.components) > 1:
+        return Name(MIXED.join(str(spelt(str(each), own)) for each in name.components))
     raise unknown("model", name.family, families)
 
 
 def made(name: Name, own: Iterable[Model], options: dict[str, Any]) -> Model:
+    if name.family not in _entries(own):
+        return _mixture(name, own, options)
     entry = _entries(own)[name.family]
     takes = {} if isinstance(entry, Model) else signature(entry).parameters
     switches = [key for key, each in takes.items() if each.default is False]
@@ -178,15 +190,42 @@ def made(name: Name, own: Iterable[Model], options: dict[str, Any]) -> Model:
     return replace(found, name=str(name), features=name.features or found.features)
 
 
+def _mixture(name: Name, own: Iterable[Model], options: dict[str, Any]) -> Model:
+    settled = [
+        made(_shared(e), own, options) for e in name.components if not takes_either_task(e, own)
+    ]
+    options = options | ({"task": settled[0].data_task} if settled else {})
+    components = [
+        replace(made(_shared(each), own, options), name=str(each)) for each in name.components
+    ]
+    if len({each.feature_units for each in components}) > 1 and not options.get("feature_units"):
+        kinds = ", ".join(f"{each.name} ({each.feature_units})" for each in components)
+        raise InputError(
+            f"These models rescale the features differently: {kinds}. Give --feature-units to "
+            "choose one way for their mixture."
+        )
+    return mixed(components)
+
+
+def _shared(name: Name) -> Name:
+    """Without the variants that only a mixture knows."""
+    return name._replace(variants=tuple(each for each in name.variants if not naming.is_own(each)))
+
+
 def takes_either_task(name: Name, own: Iterable[Model]) -> bool:
+    if name.family not in _entries(own):
+        return all(takes_either_task(each, own) for each in name.components)
     entry = _entries(own)[name.family]
     return not isinstance(entry, Model) and "task" in signature(entry).parameters
 
 
 def allows(model: Model, variant: str) -> bool:
+    if model.components:  # they have one response between them, and a memory each
+        enough = all if variant in ("lapse", *ERRORS) else any
+        return enough(allows(each, variant) for each in model.components)
     if variant == "lapse":
         guesses = model.strategy == "guessing" and model.task != "estimation"
-        return not guesses and not model.response
+        return not guesses and not model.response and model.asks != ("typicality",)
     if variant in ERRORS:
         other = model.variants & {*ERRORS} - {variant}
         return model.task == "estimation" and not model.response and not other
@@ -197,6 +236,8 @@ def allows(model: Model, variant: str) -> bool:
 
 def with_variant(model: Model, variant: str) -> Model:
     """The model with lapses, other errors, or past-only memory, if it allows the variant."""
+    if model.components and allows(model, variant):
+        return with_each(model, lambda each: with_variant(each, variant))
     if not allows(model, variant) or variant in model.variants:
         return model
     nests = [nested._replace(model=with_variant(nested.model, variant)) for nested in model.nests]
@@ -219,6 +260,8 @@ def with_variant(model: Model, variant: str) -> Model:
 
 def for_features(model: Model, features: Sequence[str]) -> list[Model]:
     """A model of one or two features stands for one copy per feature or pair."""
+    if model.components:
+        return _mixtures_for(model, features)
     if model.features or model.n_features is None:
         return [model]
     names_its_feature = model.n_features == 1 and model.strategy == "rule"
@@ -228,3 +271,23 @@ def for_features(model: Model, features: Sequence[str]) -> list[Model]:
         replace(model, name=str(model.parts._replace(features=used)), features=used)
         for used in combinations(features, model.n_features)
     ]
+
+
+def _mixtures_for(model: Model, features: Sequence[str]) -> list[Model]:
+    """One for each set of its components' copies. `bound-1d~bound-1d` mixes two different rules."""
+    found: dict[frozenset[str], Model] = {}
+    for each in model.components:
+        naming.check_parted(each)
+    for copies in product(*(for_features(each, features) for each in model.components)):
+        for each in copies:
+            if each.n_features not in (None, count := len(each.features or features)):
+                raise InputError(
+                    f"Model {each.name!r} needs {each.n_features} features, but has {count}."
+                )
+        if len(names := frozenset(each.name for each in copies)) == len(copies):
+            found.setdefault(names, mixed(copies, features))
+    if not found:
+        raise InputError(
+            f"Model {model.name!r} mixes a model with itself. Part something: gcm~gcm+own_c."
+        )
+    return list(found.values())

@@ -15,7 +15,7 @@ import numpy as np
 
 from cuefit.errors import InputError
 from cuefit.models.inputs import Inputs
-from cuefit.models.model import Model, Predict, Timed
+from cuefit.models.model import Model, Predict, Replies, Timed
 from cuefit.models.parameters import Array, Values
 from cuefit.models.walk import Walk
 
@@ -109,10 +109,21 @@ def _with_stand_ins(x: Inputs) -> Inputs:
     )
 
 
+def _guessed(question: str, prediction: Any, known: Array) -> Any:
+    """Recognition is a guess only while memory is empty, and a rating never is."""
+    if question == "recognition":
+        return jnp.where(known.any(-1, keepdims=True), prediction, -log(2))
+    return _guessing(prediction, known) if question == "classification" else prediction
+
+
 def _guessing(prediction: Any, known: Array) -> Any:
     """A category that is not in memory yet is guessed, with probability 1 / labels."""
     if isinstance(prediction, Walk):
         return prediction._replace(drift=jnp.where(known.all(-1), prediction.drift, 0))
+    if isinstance(prediction, Replies):
+        return prediction._replace(
+            to={q: _guessed(q, each, known) for q, each in prediction.to.items()}
+        )
     if isinstance(prediction, Timed):
         return prediction._replace(log_p=_guessing(prediction.log_p, known))
     if getattr(prediction, "shape", None) != known.shape:

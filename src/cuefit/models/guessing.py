@@ -5,7 +5,7 @@ from typing import Any
 
 from cuefit.models.choice import safe_log
 from cuefit.models.inputs import Inputs, Seen
-from cuefit.models.model import model
+from cuefit.models.model import Evidence, model
 from cuefit.models.parameters import Array, Range, Shares, Values
 
 BIAS = Shares(per="label", log=True)
@@ -17,7 +17,7 @@ _GUESSING: dict[str, Any] = {
 }
 
 
-@model(task="classification", **_GUESSING)
+@model(task="classification", evidence=Evidence(None, {}), **_GUESSING)
 def guessing(p: Values, x: Inputs) -> Array:
     """Every label is equally likely."""
     n_labels = x.category.shape[1]
@@ -28,7 +28,13 @@ def _response_shares(x: Inputs, seen: Seen) -> Sequence[Values]:
     return [{"bias": seen.n @ seen.mean / seen.n.sum()}]
 
 
-@model(task="classification", parameters={"bias": BIAS}, start=_response_shares, **_GUESSING)
+@model(
+    task="classification",
+    parameters={"bias": BIAS},
+    start=_response_shares,
+    evidence=Evidence(None, {}),
+    **_GUESSING,
+)
 def biased_guessing(p: Values, x: Inputs) -> Array:
     """Each label has a probability of its own, whatever the stimulus."""
     return x.xp.zeros((len(x.probes), 1)) + safe_log(p["bias"])

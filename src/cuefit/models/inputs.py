@@ -45,6 +45,10 @@ class Inputs(NamedTuple):
     condition, schedule
         If a parameter varies from trial to trial: each probe's level of --vary, and that
         parameter's value on each probe. `learn` and `recall` apply them.
+    prototypes : array of shape (labels, features), or None
+        Those of --prototype-table.
+    asked : array of shape (probes,), or None without --ask
+        The position of the category whose typicality is rated; below 0 for other questions.
     """
 
     probes: Array
@@ -59,11 +63,18 @@ class Inputs(NamedTuple):
     previous: Array | None = None
     condition: Array | None = None
     schedule: Values | None = None
+    prototypes: Array | None = None
+    asked: Array | None = None
 
     @property
     def xp(self) -> Any:
         """`numpy` or `jax.numpy`, for models that run under both."""
         return namespace(self.probes)
+
+    def with_features(self, change: Callable[[Array], Array]) -> "Inputs":
+        """With a function applied to each array of stimuli, whose last axis holds the features."""
+        stimuli = {name: getattr(self, name) for name in ("probes", "exemplars", "prototypes")}
+        return self._replace(**{n: change(each) for n, each in stimuli.items() if each is not None})
 
     def recall(self, respond: Callable[[Array, Array], Any], decay: Array = 0.0) -> Any:
         """Call `respond(probes, strength)` with each probe's memory, `(probes, exemplars)`.

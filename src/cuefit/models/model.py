@@ -43,10 +43,13 @@ class Mixture(NamedTuple):
         The log probability that each item is the one retrieved.
     values : array of shape (probes, items)
         The estimate that each would suggest.
+    sigma : array of shape (probes, items), optional
+        The SD of the errors around each, in place of the parameter `sigma`.
     """
 
     log_p: Array
     values: Array
+    sigma: Array | None = None
 
     @property
     def mean(self) -> Array:
@@ -69,6 +72,34 @@ class Nested(NamedTuple):
     model: "Model"
     embed: Callable[[Values, Inputs], Values]
     features: tuple[int, ...] | None = None
+
+
+class Evidence(NamedTuple):
+    """How like each category a probe is. Recognition and typicality are predicted from it.
+
+    Attributes
+    ----------
+    predict : callable or None
+        `predict(p, x)` is the log of the summed similarity to each category, `(probes, labels)`,
+        and -inf for one that is not in memory. None stands for a model that ignores the stimulus.
+    parameters : dict
+        Those of the model's parameters that it uses. They alone are fitted if no row asks for
+        a classification.
+    counts_exemplars : bool
+        Whether the sums grow with the exemplars' strengths, which then size `k` and `slope`.
+    """
+
+    predict: Predict | None
+    parameters: Mapping[str, Parameter]
+    counts_exemplars: bool = True
+
+
+class Replies(NamedTuple):
+    """A prediction for each question that a study asks, on every probe."""
+
+    asked: Array
+    """What each probe does ask, as in `Inputs`."""
+    to: dict[str, Any]
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,6 +162,8 @@ class Model:
     bound : callable, optional
         `bound(p, x)` is a number per probe that changes sign at the decision bound. The report
         calls it with NumPy arrays, to draw the bound.
+    evidence : Evidence, optional
+        With it, a classification model can also answer recognition and typicality (--ask).
     """
 
     name: str
@@ -158,6 +191,7 @@ class Model:
     runaway: Callable[[Values, Inputs, Seen, Values], Values] | None = None
     derive: Callable[[Values], Mapping[str, Array]] | None = None
     bound: Predict | None = None
+    evidence: Evidence | None = None
 
     features: tuple[str, ...] | None = None
     """The features that it uses, if not all."""
@@ -165,6 +199,12 @@ class Model:
     """Those that it takes, such as `metric`, as it was made with them."""
     variants: frozenset[str] = frozenset()
     """Those that the catalogue has applied to it, by its name or by an option."""
+    asks: tuple[str, ...] = ()
+    """The questions of --ask that it answers, in which case it returns `Replies`."""
+    components: tuple["Model", ...] = ()
+    """The models that it is a mixture of."""
+    sigmas: tuple[str, ...] = ("sigma",)
+    """The names of its errors' SDs, of which a mixture may have one for each component."""
 
     def __post_init__(self) -> None:
         if self.response is not None and not hasattr(self.response, "log_density"):
@@ -203,7 +243,7 @@ class Model:
             A model of your own, which `fit` takes beside any others. It keeps the options, such
             as `metric`, that `find_model` was given, and those of a run do not change it.
         """
-        made = replace(self, response=response, options={})
+        made = replace(self, response=response, options={}, components=())
         kind = type(made.response).__name__
         if made.task != self.task:
             raise InputError(
@@ -231,6 +271,11 @@ class Model:
     def data_task(self) -> str:
         """The task as the data see it: speeded or not, a classification has labels."""
         return "estimation" if self.task == "estimation" else "classification"
+
+    @property
+    def estimates(self) -> bool:
+        """Whether any of its answers are numbers, and so have errors with an SD."""
+        return self.task == "estimation" or "typicality" in self.asks
 
     def other_labels(self, count: int) -> str:
         """The number of labels that it takes, in words, or "" if `count` will do."""

@@ -5,6 +5,9 @@ from typing import NamedTuple
 
 from cuefit.errors import InputError
 
+MIXED = "~"
+"""Joins the components of a mixture. Shells leave it alone within a word."""
+_BETWEEN_COMPONENTS = re.compile(rf"{MIXED}(?![^\[]*\])")
 _FORM = re.compile(r"([^\[+]*)(?:\[(.*)\])?((?:\+[^+]*)*)")
 
 
@@ -16,13 +19,19 @@ class Name(NamedTuple):
     @classmethod
     def parse(cls, text: str) -> "Name":
         parts = _FORM.fullmatch(text.strip())
-        if not parts:
+        if not parts or _BETWEEN_COMPONENTS.search(text):  # a mixture is a family of its own
             return cls(text)
         family, listed, suffix = parts.groups()
         features = tuple(each.strip() for each in listed.split(",")) if listed else ()
         if len({each.casefold() for each in features}) < len(features):
             raise InputError(f"Model {text!r} names a feature twice.")
         return cls(family, features, tuple(suffix.casefold().split("+")[1:]))
+
+    @property
+    def components(self) -> tuple["Name", ...]:
+        """Those of a mixture, or else only this name."""
+        texts = _BETWEEN_COMPONENTS.split(self.family)
+        return tuple(Name.parse(each.strip()) for each in texts) if len(texts) > 1 else (self,)
 
     @property
     def known_as(self) -> tuple[str, ...]:

@@ -40,7 +40,15 @@ class Scales(NamedTuple):
 Hook = Callable[[Scales, Values], Array]
 """Computes a unit or an origin. It sees batches, so it reduces with `sum(-1, keepdims=True)`."""
 
-Per = str | Callable[[Sequence[str]], Sequence[str]] | None
+
+class Among(NamedTuple):
+    """A `per` that counts only these features, as a mixture's component may."""
+
+    per: "Per"
+    features: tuple[str, ...]
+
+
+Per = str | Callable[[Sequence[str]], Sequence[str]] | Among | None
 """One value (None), one per name made from the features, or one per member of a kind that
 `member_names` knows, such as "feature" or "label"."""
 
@@ -319,6 +327,8 @@ def member_names(name: str, per: Per, features: Sequence[str], labels: Sequence[
     """The names that users see, such as `w_size` and `w_angle` for `w`."""
     if per is None:
         return [name]
+    if isinstance(per, Among):
+        return member_names(name, per.per, per.features, labels)
     kinds: dict[str, Sequence[Any]] = {
         "feature": features,
         "label": labels,

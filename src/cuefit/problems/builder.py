@@ -41,7 +41,7 @@ class Builder:
         self.stimulus, _ = number_rows(*map(_narrow, np.nan_to_num(study.stimuli).T))
         self.levels = {column: study.levels(column) for column in vary}
         conditions = [codes for codes, _ in self.levels.values()]
-        keys = (study.rt, study.count, study.response, study.memory_level, *conditions)
+        keys = (study.rt, study.count, study.response, study.asked, study.memory_level, *conditions)
         varying = [
             _narrow(key)
             for key in (*keys, self.tested, self.stimulus)
@@ -67,7 +67,14 @@ class Builder:
         for each in np.flatnonzero(np.bincount(level[rows])):
             own = training[level[training] == each]
             # A level without training of its own, such as a test block, has the participant's.
-            yield level[rows] == each, shown[level[shown] == each], own if len(own) else training
+            if not len(own):
+                own = self._of_member(training, rows[level[rows] == each][0])
+            yield level[rows] == each, shown[level[shown] == each], own
+
+    def _of_member(self, rows: Array, row: int) -> Array:
+        """With --pool, those of the rows that are of the same participant as this one."""
+        member = self.study.member
+        return rows if member is None else rows[member[rows] == member[row]]
 
     def training(self, group: int) -> Array:
         """The rows that train any of the group's memories."""
@@ -107,9 +114,7 @@ class Builder:
         scale = self._scale(units, inputs)
         if units != "given":
             points = scale.rescaled(points)
-            inputs = inputs._replace(
-                probes=scale.rescaled(inputs.probes), exemplars=scale.rescaled(inputs.exemplars)
-            )
+            inputs = inputs.with_features(scale.rescaled)
         center, spread = sizes(points)
         tested = self.tested[rows]
         old = self._in_training(group) if tested.any() else ~tested
@@ -142,7 +147,7 @@ class Builder:
         # WSSD pools by probe, so models without memory must set the same trials apart.
         hidden = training[:0] if kind == "complete" else training
         lone = memories.lone_trials(study, self.stimulus, rows, hidden)
-        return memories.pooled(rows, self.stimulus, lone, store)
+        return memories.pooled(study, rows, self.stimulus, lone, store)
 
     def _scale(self, kind: str, inputs: Inputs) -> Units:
         if kind == "trained":
@@ -177,6 +182,7 @@ class Builder:
             rt=given(study.rt),
             rt_variance=given(study.rt_variance),
             timed_out=count * study.timed_out[rows],
+            asked=None if study.asked is None else study.asked[rows],
         )
 
     def _levels(self, rows: Array) -> tuple[Array, tuple[Level, ...]]:

@@ -62,9 +62,10 @@ def in_order(study: Study, rows: Array, shown: Array, training: Array, store: St
     return Memory(store, shown[order], place[np.searchsorted(shown, rows)], own)
 
 
-def pooled(rows: Array, stimulus: Array, lone: Array, store: Store) -> Memory:
-    """Trials of one stimulus share a probe, apart from one that is `lone` (see `lone_trials`)."""
-    probe, first = number_rows(stimulus[rows], lone >= 0)
+def pooled(study: Study, rows: Array, stimulus: Array, lone: Array, store: Store) -> Memory:
+    """Trials of one stimulus and question share a probe, but for one that is `lone_trials`'s."""
+    asked = [] if study.asked is None else [study.asked[rows]]
+    probe, first = number_rows(stimulus[rows], lone >= 0, *asked)
     own = np.append(store.slot, -1)[lone if len(store.slot) else np.full(len(rows), -1)]
     return Memory(store, rows[first], probe, own[first])
 
@@ -96,6 +97,8 @@ def as_inputs(study: Study, memories: Sequence[Memory], ordered: bool) -> Inputs
     least = {"smallest": FEWEST_EXEMPLARS}
     feedback = joined([store.feedback for store in stores], None, **least)
     own = joined([memory.own for memory in memories], -1)
+    asked = None if study.asked is None else joined([study.asked[m.shown] for m in memories])
+    given = study.prototypes
     return Inputs(
         probes=joined(probes),
         exemplars=joined([store.stimuli for store in stores], None, **least),
@@ -105,4 +108,6 @@ def as_inputs(study: Study, memories: Sequence[Memory], ordered: bool) -> Inputs
         hides=None if ordered else own,
         stores=own if ordered else None,
         first_guess=np.float64(0),
+        prototypes=None if given is None else np.tile(given, (len(memories), 1)),
+        asked=asked,
     )

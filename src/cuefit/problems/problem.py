@@ -23,6 +23,8 @@ class Answers(NamedTuple):
     rt_variance: Array | None = None
     timed_out: Array | None = None
     """How many trials passed the deadline."""
+    asked: Array | None = None
+    """With --ask: what each trial asks for, as in `Study.asked`."""
 
 
 class Units(NamedTuple):
@@ -115,8 +117,10 @@ class Problem:
             **{name: getattr(self, name)[rows] for name in per_trial},
         )
 
-    def probed_with(self, stimuli: Array) -> "Problem":
-        """Each memory, once it is complete, with these stimuli as its probes."""
+    def probed_with(self, stimuli: Array, asked: int | None = None) -> "Problem":
+        """Each memory, once it is complete, with these stimuli as its probes, and one question."""
         probes = np.tile(pad(self.units.rescaled(stimuli)), (self.memories, 1))
         inputs = self.inputs._replace(probes=probes, hides=np.full(len(probes), -1))
+        if asked is not None:
+            inputs = inputs._replace(asked=np.full(len(probes), asked))
         return replace(self, inputs=inputs)

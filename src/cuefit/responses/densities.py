@@ -112,11 +112,15 @@ class Truncated(Normal):
         return drawn.clip(self.low, self.high)
 
 
-def _averaged(prediction: Any, function: Callable[[Array], Array]) -> Array:
-    """A function of the estimate, or its mean over the values that may be retrieved."""
+def _sigma(prediction: Mixture, p: Values) -> Array:
+    return p["sigma"] if prediction.sigma is None else prediction.sigma
+
+
+def _averaged(prediction: Any, p: Values, function: Callable[[Array, Array], Array]) -> Array:
+    """A function of the estimate and `sigma`, or its mean over the values that may be retrieved."""
     if isinstance(prediction, Mixture):
-        return prediction._replace(values=function(prediction.values)).mean
-    return function(prediction)
+        return prediction._replace(values=function(prediction.values, _sigma(prediction, p))).mean
+    return function(prediction, p["sigma"])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -141,6 +145,8 @@ class Densities(Response):
         return {"lapse": 0.0} | ({"sigma": np.nan} if type(self.errors) is Normal else {})
 
     def adapt(self, model: Model) -> Model:
+        further = {name: self.errors.sigma for name in model.sigmas if name != "sigma"}
+        model = replace(model, parameters={**model.parameters, **further})
         if not self.guesses:
             return super().adapt(model)
         simpler = [*model.special_cases, {"lapse": 0.0}]
@@ -160,7 +166,8 @@ class Densities(Response):
 
     def log_density(self, prediction: Any, p: Values, response: Array) -> Array:
         if isinstance(prediction, Mixture):
-            each = self.errors.log_density(prediction.values, p["sigma"], response[:, None])
+            sigma = _sigma(prediction, p)
+            each = self.errors.log_density(prediction.values, sigma, response[:, None])
             density = jax.nn.logsumexp(prediction.log_p + each, axis=-1)
         else:
             density = self.errors.log_density(prediction, p["sigma"], response)
@@ -173,28 +180,30 @@ class Densities(Response):
         return jnp.where((response >= low) & (response <= high), either, kept)
 
     def mean(self, prediction: Any, p: Values) -> Array:
-        mean = _averaged(prediction, lambda value: self.errors.mean(value, p["sigma"]))
+        mean = _averaged(prediction, p, self.errors.mean)
         return mean + p["lapse"] * (np.mean(self.guesses) - mean) if self.guesses else mean
 
     def variance(self, prediction: Any, p: Values) -> Array:
         mean = self.mean(prediction, p)
         center = mean[:, None] if isinstance(prediction, Mixture) else mean
 
-        def squared_distance(value: Array) -> Array:
-            offset = self.errors.mean(value, p["sigma"]) - center
-            return self.errors.variance(value, p["sigma"]) + offset**2
+        def squared_distance(value: Array, sigma: Array) -> Array:
+            offset = self.errors.mean(value, sigma) - center
+            return self.errors.variance(value, sigma) + offset**2
 
-        attentive = _averaged(prediction, squared_distance)
+        attentive = _averaged(prediction, p, squared_distance)
         if not self.guesses:
             return attentive
         guessing = np.ptp(self.guesses) ** 2 / 12 + (np.mean(self.guesses) - mean) ** 2
         return attentive + p["lapse"] * (guessing - attentive)
 
     def draw(self, prediction: Any, p: Values, rng: np.random.Generator) -> Array:
+        value, sigma = prediction, p["sigma"]
         if isinstance(prediction, Mixture):
-            retrieved = drawn_labels(prediction.log_p, rng)
-            prediction = prediction.values[np.arange(len(retrieved)), retrieved]
-        response = self.errors.draw(prediction, p["sigma"], rng)
+            retrieved = np.arange(len(prediction.values)), drawn_labels(prediction.log_p, rng)
+            each = np.broadcast_arrays(prediction.values, _sigma(prediction, p))
+            value, sigma = (array[retrieved] for array in each)
+        response = self.errors.draw(value, sigma, rng)
         if not self.guesses:
             return response
         lapsed = rng.random(len(response)) < p["lapse"]

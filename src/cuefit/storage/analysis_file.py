@@ -135,7 +135,8 @@ def _analysis(
         raise InputError(f"{path}: {error}") from None
     settings = settings.updated(changes)
     for name in set(document.get("own_models", ())) - {model.name for model in own}:
-        if any(Name.parse(each).family == name for each in settings.models):
+        parts = (part for each in settings.models for part in Name.parse(each).components)
+        if name in (*settings.models, *(part.family for part in parts)):
             raise InputError(
                 f"{path} uses your own model {name!r}, whose code it does not hold. "
                 "Name its file with --model-file, or pass the model in Python."

@@ -53,6 +53,7 @@ def study_of(read: Callable[[Reading], Study], reading: Reading, files: Sequence
         "real": "all",
         "short_rows": "end",
         "copies": "keep",
+        "ask": "classification",
     }
     if reading.feedback and reading.exemplars is None:
         answers |= {"train": "all", "memory_by": reading.by or "none"}

@@ -24,7 +24,7 @@ from cuefit.data.table import find, not_saved
 from cuefit.fitting.plan import Plan
 from cuefit.fitting.settings import Settings
 
-SIDE_TABLES = ("exemplars", "stimuli", "key_table")
+SIDE_TABLES = ("exemplars", "stimuli", "key_table", "prototype_table")
 """The options that name a table of their own."""
 _APPLIED = ("where", "block_size", "participant_columns", "stimulus_columns", "columns")
 """The options whose effect is in the stored trials already."""

@@ -82,11 +82,14 @@ class Outcomes:
     invalid: Mask
     """Responses that are not among the labels that the user gave."""
     feedback: list[Floats]
-    """That of the trials, and then that of any exemplars."""
+    """That of the trials, and then that of any exemplars and prototypes."""
+    asked: Codes | None = None
+    """As in `Study`."""
 
     def take(self, rows: Mask) -> "Outcomes":
         feedback = [self.feedback[0][rows], *self.feedback[1:]]
-        return Outcomes(self.labels, self.response[rows], self.invalid[rows], feedback)
+        asked = None if self.asked is None else self.asked[rows]
+        return Outcomes(self.labels, self.response[rows], self.invalid[rows], feedback, asked)
 
 
 def infer_task(response: AnswerColumn, feedback: list[AnswerColumn], reading: Reading) -> str:
@@ -216,7 +219,7 @@ def categories(
         names += [name for name in others if values.key(name) in answered or not names]
         names = names or said
     one_each = {values.key(name): name for name in sorted(names, reverse=True)}
-    if len(one_each) == 1:
+    if len(one_each) == 1 and (reading.response or reading.summarised or not reading.asks):
         raise InputError(
             f"{response.table.title} has only the category {names[0]!r}. "
             "Name all of them with --labels, as --labels A,B."

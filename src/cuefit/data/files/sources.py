@@ -80,7 +80,7 @@ def load_beside(source: Any, option: str, reading: Reading, verbatim: bool = Fal
 
 
 def _read_files(source: Any, reading: Reading, verbatim: bool = False) -> InputTable:
-    beside = (reading.exemplars, reading.stimuli, reading.key_table)
+    beside = (reading.exemplars, reading.stimuli, reading.key_table, reading.prototype_table)
     tables, rows, cells = [], 0, 0
     for path in paths(source, [each for each in beside if isinstance(each, str)]):
         for table in formats.read_file(path, reading, verbatim):

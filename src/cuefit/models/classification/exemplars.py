@@ -7,9 +7,10 @@ from typing import Any
 import jax.numpy as jnp
 
 from cuefit.models.choice import luce, safe_log
+from cuefit.models.composite.questions import answering
 from cuefit.models.guessing import BIAS
 from cuefit.models.inputs import Inputs
-from cuefit.models.model import Model, model
+from cuefit.models.model import Evidence, Model, model
 from cuefit.models.papers import NOSOFSKY_STANTON
 from cuefit.models.parameters import Array, Parameter, Range, Scales, Values, namespace
 from cuefit.models.similarity import Space, log_summed_similarity
@@ -59,9 +60,13 @@ def _gcm_parameters(space: Space) -> dict[str, Parameter]:
 def gcm(metric: str = "euclidean", kernel: str = "exponential", equal: bool = False) -> Model:
     space = Space.named(metric, kernel, equal)
 
+    def evidence(p: Values, x: Inputs) -> Array:
+        return log_summed_similarity(space, space.rates(p, x), x, p.get("decay", 0.0))
+
     @model(
         task="classification",
         parameters=_gcm_parameters(space),
+        evidence=Evidence(evidence, space.parameters),
         # The optimum may lie near either limit: a nearest-neighbour rule, or mean distances.
         start=lambda x, seen: [{"gamma": 1.5}, {"gamma": 0.02}, {"gamma": 20.0}],
         special_cases=[{"gamma": 1.0}],
@@ -74,10 +79,28 @@ def gcm(metric: str = "euclidean", kernel: str = "exponential", equal: bool = Fa
 
         `P(K)` is proportional to `bias_K * S_K**gamma` (Eq 6 and Appendix B).
         """
-        evidence = log_summed_similarity(space, space.rates(p, x), x, p.get("decay", 0.0))
-        return luce(evidence, p["bias"], p["gamma"])
+        return luce(evidence(p, x), p["bias"], p["gamma"])
 
     return gcm
+
+
+def _only(question: str, exemplars: Model) -> Model:
+    plain = replace(exemplars, name=question, about="", references=[NOSOFSKY_1986])
+    return answering(plain, (question,))
+
+
+@cache
+def recognition(
+    metric: str = "euclidean", kernel: str = "exponential", equal: bool = False
+) -> Model:
+    return _only("recognition", gcm(metric, kernel, equal))
+
+
+@cache
+def typicality(
+    metric: str = "euclidean", kernel: str = "exponential", equal: bool = False
+) -> Model:
+    return _only("typicality", gcm(metric, kernel, equal))
 
 
 @cache

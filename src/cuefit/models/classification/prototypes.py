@@ -1,6 +1,7 @@
 """Classification by similarity to each category's prototype."""
 
 from functools import cache
+from typing import Any
 
 import jax.numpy as jnp
 import numpy as np
@@ -9,7 +10,7 @@ from cuefit.models.choice import luce
 from cuefit.models.classification.exemplars import walk_parameters
 from cuefit.models.guessing import BIAS
 from cuefit.models.inputs import Inputs
-from cuefit.models.model import Model, model
+from cuefit.models.model import Evidence, Model, model
 from cuefit.models.papers import NOSOFSKY_STANTON
 from cuefit.models.parameters import Array, Values
 from cuefit.models.similarity import Space
@@ -35,19 +36,48 @@ def from_modes(x: Inputs) -> tuple[Array, Array]:
 
     A tie goes to the value that is rarest in the other categories, and else to the mean.
     """
-    offsets = []
-    for probes, stored in zip(x.probes.T, x.exemplars.T, strict=True):
-        values = np.unique(stored)
-        has = stored[:, None] == values
-        counts = x.remembered_sum(x.category[:, :, None] * has[:, None, :]).round(9)
-        commonest = counts == counts.max(-1, keepdims=True)
-        overall = np.where(commonest, counts.sum(1, keepdims=True), np.inf).round(9)
-        chosen = overall == overall.min(-1, keepdims=True)
-        offsets.append(probes[:, None] - chosen @ values / chosen.sum(-1))
+    columns = zip(x.probes.T, x.exemplars.T, strict=True)
+    offsets = [probes[:, None] - _modes(x, stored) for probes, stored in columns]
     return np.stack(offsets, axis=-1), x.remembered_sum(x.category)
 
 
-_OFFSETS = {"centroid": from_centroids, "modal": from_modes}
+def _modes(x: Inputs, stored: Array) -> Array:
+    """`(probes, labels)`, for the one feature of which the exemplars have these values."""
+    values = np.unique(stored)
+    has = stored[:, None] == values
+    counts = x.remembered_sum(x.category[:, :, None] * has[:, None, :]).round(9)
+    commonest = counts == counts.max(-1, keepdims=True)
+    overall = np.where(commonest, counts.sum(1, keepdims=True), np.inf).round(9)
+    chosen = overall == overall.min(-1, keepdims=True)
+    return chosen @ values / chosen.sum(-1)
+
+
+def by_feature(x: Inputs) -> tuple[Array, Array]:
+    """The same for prototypes that are modal on binary features, and centroids on the others."""
+    offsets, strength = from_centroids(x)
+    for k, stored in enumerate(x.exemplars.T):
+        if len(np.unique(stored)) <= 2:
+            offsets[..., k] = x.probes[:, k, None] - _modes(x, stored)
+    return offsets, strength
+
+
+def from_given(x: Inputs) -> tuple[Array, Array]:
+    """The same for the prototypes of a table, which are known from the first trial on."""
+    offsets = x.probes[:, None, :] - x.prototypes
+    return offsets, np.ones(offsets.shape[:2])
+
+
+_OFFSETS = {
+    "centroid": from_centroids,
+    "modal": from_modes,
+    "by-feature": by_feature,
+    "given": from_given,
+}
+
+
+def _placed(prototypes: str) -> dict[str, Any]:
+    """The declarations that say where a model's prototypes come from."""
+    return {"prepare": _OFFSETS[prototypes], "memory": "none" if prototypes == "given" else "all"}
 
 
 def _log_similarity(space: Space, p: Values, x: Inputs) -> Array:
@@ -64,10 +94,14 @@ def prototype(
 ) -> Model:
     space = Space.named(metric, kernel, equal)
 
+    def evidence(p: Values, x: Inputs) -> Array:
+        return _log_similarity(space, p, x)
+
     @model(
         task="classification",
         parameters={**space.parameters, "bias": BIAS},
-        prepare=_OFFSETS[prototypes],
+        evidence=Evidence(evidence, space.parameters, counts_exemplars=False),
+        **_placed(prototypes),
         search="adaptive",
         strategy="prototype",
         references=[REED, NOSOFSKY_STANTON],
@@ -77,7 +111,7 @@ def prototype(
 
         This is Eq 8 with `gamma` at 1, since choices cannot tell it from `c`.
         """
-        return luce(_log_similarity(space, p, x), p["bias"])
+        return luce(evidence(p, x), p["bias"])
 
     return prototype
 
@@ -95,7 +129,7 @@ def prototype_rw(
     @model(
         task="speeded",
         parameters=walk_parameters(space, n_labels),
-        prepare=_OFFSETS[prototypes],
+        **_placed(prototypes),
         n_labels=n_labels,
         search="adaptive",
         strategy="prototype",

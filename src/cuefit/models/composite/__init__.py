@@ -1,0 +1,1 @@
+"""Models made of others: mixtures, and the answers to several questions."""

@@ -99,7 +99,7 @@ def fit_curves(
     block_length : int, optional
         The trials in a block. By default, one for each of the problem's rows in `structure`.
     sequences : int, optional
-        The random orders to make for each curve. By default, 8.
+        The random orders to make for each curve. By default, 4.
     own : sequence of Model
         Further models of your own, which names may refer to.
     **options

@@ -27,7 +27,7 @@ class Design(Options):
     """How the trials are made."""
 
     block_length: int | None = option(whole(1), "N", "trials in a block")
-    sequences: int = option(whole(1), "N", "random orders for each curve", 8)
+    sequences: int = option(whole(1), "N", "random orders for each curve", 4)
 
 
 def trials_for(

@@ -16,7 +16,7 @@ from cuefit.execution.fingerprint import Fingerprints
 from cuefit.execution.runtime import shapes
 from cuefit.models.inputs import Inputs
 from cuefit.models.model import Model, Nested
-from cuefit.models.parameters import Scales, Values, namespace
+from cuefit.models.parameters import Range, Scales, Values, namespace
 from cuefit.problems.problem import Level, Problem
 from cuefit.responses.response import Response
 from cuefit.responses.sums import Arrays
@@ -112,7 +112,16 @@ class Candidate:
         return jax.tree.map(lambda *arrays: np.array(arrays), *each)
 
     def _prepared(self, x: Inputs) -> Inputs:
-        return x._replace(prepared=self.model.prepare(x)) if self.model.prepare else x
+        if not self.model.prepare:
+            return x
+        return x._replace(prepared=self.model.prepare(x._replace(constants=self._constants)))
+
+    @cached_property
+    def _constants(self) -> Values:
+        """The values of the parameters that can only be fixed."""
+        parameters = self.model.parameters.items()
+        names = [n for n, each in parameters if isinstance(each, Range) and not each.estimable]
+        return {name: self.layout([{}]).blocks[name].slots[0][0].fixed for name in names}
 
     def scales(self, problem: Problem) -> Scales:
         answers, columns, x = problem.answers, list(self.columns), problem.inputs

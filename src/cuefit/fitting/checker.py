@@ -102,9 +102,13 @@ def _trials(model: Model, seed: int) -> pd.DataFrame:
     """Twelve stimuli shown seven times, two of them without feedback; then one shown once."""
     rng = np.random.default_rng(seed)
     n_labels = model.n_labels[0] if isinstance(model.n_labels, range) else model.n_labels or 3
-    names = model.features or [f"x{i + 1}" for i in range(model.n_features or 3)]
+    presence = any(each.presence for each in model.components or [model])
+    usual = 4 if presence else 3  # thirteen patterns need four cues
+    names = model.features or [f"x{i + 1}" for i in range(model.n_features or usual)]
     stimuli = pd.DataFrame(rng.normal(0, 1, (13, len(names))), columns=list(names))
-    rank = stimuli[:10].sum(axis=1).rank().to_numpy()
+    if presence:
+        stimuli[:] = rng.permutation(16)[:13, None] // 2 ** (np.arange(len(names)) % usual) % 2
+    rank = stimuli[:10].sum(axis=1).rank(method="first").to_numpy()
     taught = rank if model.task == "estimation" else np.ceil(rank * n_labels / 10)
     stimuli["feedback"] = [*taught, np.nan, np.nan, taught.max()]
     return stimuli.iloc[[*rng.permutation(84) % 12, 12]].reset_index(drop=True)

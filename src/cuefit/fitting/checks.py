@@ -106,6 +106,9 @@ def check_trials(
             f"lies outside --scale {scale[0]:g}..{scale[1]:g}. Correct it, or name it in --missing."
         )
         _refuse_responses(study, outside, reason)
+    for model in candidate.model.components or [candidate.model]:
+        if model.presence:
+            _check_presence(study, model.name, model.features or candidate.features, problems())
     first = next(filter(None, problems()), None) if response.needs else None
     if (
         first
@@ -127,6 +130,21 @@ def check_trials(
                 f"{name} learns on trials at a level of --vary that is not fitted with them, so "
                 "it has no value there. Fit those trials too, or leave --vary out."
             )
+
+
+def _check_presence(
+    study: Study, name: str, features: Sequence[str], problems: Sequence[Problem | None]
+) -> None:
+    used = {feature.casefold() for feature in features}
+    for problem in filter(None, problems):
+        for feature, values in zip(study.features, problem.inputs.probes.T, strict=True):
+            others = values[(values != 0) & (values != 1)]
+            if len(others) and feature.casefold() in used:
+                raise InputError(
+                    f"Model {name!r} takes cues that are present (1) or absent (0), but it would "
+                    f"see {feature!r} as {others[0]:g}. Give each value of a feature a cue of its "
+                    "own or, if the higher of two values means present, give --feature-units range."
+                )
 
 
 def _refuse_responses(study: Study, faulty: np.ndarray, reason: str) -> None:

@@ -49,6 +49,8 @@ class Inputs(NamedTuple):
         Those of --prototype-table.
     asked : array of shape (probes,), or None without --ask
         The position of the category whose typicality is rated; below 0 for other questions.
+    constants : dict
+        For `prepare` only: the value of each parameter that is not `estimable`.
     """
 
     probes: Array
@@ -65,6 +67,7 @@ class Inputs(NamedTuple):
     schedule: Values | None = None
     prototypes: Array | None = None
     asked: Array | None = None
+    constants: Values | None = None
 
     @property
     def xp(self) -> Any:

@@ -127,6 +127,8 @@ class Model:
         and "none" if it uses no feedback.
     sees_responses : bool
         Whether it reads `x.previous`, the participant's response on the trial before.
+    presence : bool
+        Whether it takes only features that are cues, coded 1 if present and 0 if absent.
     n_features, n_labels : int, optional
         The number that it needs, if it is particular. For labels, it may be a range.
     unit_free : bool, optional
@@ -175,6 +177,7 @@ class Model:
     competes: bool = False
     memory: str = "all"
     sees_responses: bool = False
+    presence: bool = False
     n_features: int | None = None
     n_labels: int | range | None = None
     unit_free: bool | None = None

@@ -54,7 +54,9 @@ class View:
 
     def inputs(self, x: Inputs, prepared: Any = None) -> Inputs:
         return x.with_features(self.narrowed)._replace(
-            prepared=prepared, schedule=x.schedule and self.values(x.schedule)
+            prepared=prepared,
+            schedule=x.schedule and self.values(x.schedule),
+            constants=x.constants and self.values(x.constants),
         )
 
     def declared(self, parameter: Parameter) -> Parameter:

@@ -1,7 +1,7 @@
 """Measure hierarchical sampling. All data are simulated.
 
 python scripts/bayes_study.py speed [SEED]
-python scripts/bayes_study.py calibration [MODEL [DATA SETS]]
+python scripts/bayes_study.py calibration [MODEL [DATA SETS [quick]]]
 """
 
 import sys
@@ -15,7 +15,7 @@ from scipy.special import expit
 from scipy.stats import kstest
 
 import cuefit
-from cuefit.bayes.chains import Sampler
+from cuefit.bayes.chains import SHORTEST, Sampler
 from cuefit.bayes.hierarchy import Hierarchy
 from cuefit.bayes.one_model import converge
 from cuefit.bayes.quantities import underlying
@@ -81,11 +81,10 @@ def _from_prior(source: Hierarchy, rng: np.random.Generator) -> tuple[np.ndarray
     return np.r_[mean, sd], np.array(labels)[answers.astype(int)] if labels else answers
 
 
-@patch("cuefit.bayes.chains.SHORTEST", 1)
-def calibration(model: str = "bound-1d[x]", count: str = "100") -> None:
+def calibration(model: str = "bound-1d[x]", count: str = "100", quick: str = "") -> None:
     """Where the truth falls among the draws, for populations drawn from the default priors.
 
-    This is simulation-based calibration (Talts et al., 2018). To save time, a run that diverges
+    This is simulation-based calibration (Talts et al., 2018). With `quick`, a run that diverges
     is scored as it stands, where `sample` would go on with shorter steps.
     """
     (trials, reading), options, rows = _template(model), cuefit.bayes.Sampling(), []
@@ -98,12 +97,15 @@ def calibration(model: str = "bound-1d[x]", count: str = "100") -> None:
         # Some priors follow the responses' spread, but here they must stay those drawn from.
         with patch("cuefit.bayes.hierarchy.pooled", return_value=source.coordinates.scales):
             (hierarchy,) = hierarchies_of(plan, options)
-        found = converge(Sampler(hierarchy, options, rng, lambda *_: None), rng)
+        began = time.process_time()
+        with patch("cuefit.bayes.chains.SHORTEST", 1 if quick else SHORTEST):
+            found = converge(Sampler(hierarchy, options, rng, lambda *_: None), rng)
+        took = f"{found.verdict['draws']} draws in {time.process_time() - began:.0f} CPU s"
         about, draws = underlying(hierarchy, *map(np.concatenate, found.draws.state[:2]))
         rows.append(
             about.assign(rank=(draws < truth).mean(0), converged=found.verdict["converged"])
         )
-        print(seed, found.verdict["draws"], found.verdict["problems"], file=sys.stderr, flush=True)
+        print(seed, took, found.verdict["problems"], file=sys.stderr, flush=True)
     table = pd.concat(rows)
     for level in (0.5, 0.95):
         table[f"in {level:.0%}"] = abs(table["rank"] - 0.5) < level / 2

@@ -30,9 +30,14 @@ def hierarchy_of():
         trials["arm"] = np.where(trials["who"] < 2, "old", "young")
         trials["three"] = np.arange(48) % 3
         trials["rt"] = rng.uniform(400, 1100, 48)
-        estimation = cuefit.find_model(model).task == "estimation"
+        found = cuefit.find_model(model)
+        estimation = found.task == "estimation"
         for column in ("truth", "answer"):
             trials[column] = rng.normal(size=48) if estimation else rng.choice(["A", "B"], 48)
+        if "recognition" in found.asks:
+            trials["answer"] = rng.choice(["old", "new"], 48)
+        elif "typicality" in found.asks:
+            trials["answer"] = rng.uniform(1, 7, 48)
         reading = {"features": "x,y,z", "response": "answer", "feedback": "truth"} | options
         if reading["feedback"]:
             reading |= {"train": "all", "trial_order": "rows", "memory_by": "none"}

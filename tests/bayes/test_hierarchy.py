@@ -4,7 +4,8 @@ import pytest
 from scipy.stats import norm
 
 from cuefit.bayes import quantities
-from cuefit.bayes.geometry import Quadratics, State, approximate, fit_quadratics, shaped
+from cuefit.bayes.approximation import approximate
+from cuefit.bayes.geometry import Quadratics, State, fit_quadratics, shaped
 from cuefit.bayes.hierarchy import Population
 from cuefit.bayes.loo import pointwise
 from cuefit.bayes.people import Person, people_of
@@ -48,13 +49,29 @@ def test_one_response_only_is_a_fault_where_a_sign_is_free(hierarchy_of):
     assert not hierarchy_of("bound-1d[x]").mirrored()
 
 
-def test_the_first_approximation_survives_a_wall():
-    def gradient(at):  # of a likelihood that is flat above 0, and falls ever faster below
-        return 30 * np.exp(-30 * at)
-
+def first_draws(likelihood, fit):
+    """Of eight people with one parameter, whose best fit is `fit`."""
     population = Population(np.ones((1, 1)), np.zeros(1, int), np.zeros(1), *np.ones((2, 1)))
-    starts, seen = np.ones((8, 1)), np.ones((8, 1), bool)
-    _, drawn = approximate(gradient, starts, seen, population, np.random.default_rng(0))
+    fits, seen = np.full((8, 1), float(fit)), np.ones((8, 1), bool)
+    return approximate(likelihood, fits, seen, population, np.random.default_rng(0)).draws
+
+
+@pytest.mark.parametrize(("height", "expected"), [(0.2, -0.5), (12, 2.5)])
+def test_the_chains_begin_at_the_best_fits_only_if_those_hold_the_posterior(height, expected):
+    def likelihood(at):  # a broad hill at -0.5, and a higher but narrow one at 2.5
+        z = (at + 0.5) / 0.5, (at - 2.5) / 0.05
+        broad, narrow = -(z[0] ** 2) / 2, height - z[1] ** 2 / 2
+        slope = np.where(broad > narrow, -z[0] / 0.5, -z[1] / 0.05)
+        return np.maximum(broad, narrow).sum((1, 2)), slope
+
+    assert first_draws(likelihood, 2.5).mean.mean() == pytest.approx(expected, abs=0.2)
+
+
+def test_the_first_approximation_survives_a_wall():
+    def likelihood(at):  # flat above 0, and it falls ever faster below
+        return -np.exp(-30 * at).sum((1, 2)), 30 * np.exp(-30 * at)
+
+    drawn = first_draws(likelihood, 1)
     assert 0 < drawn.mean.mean() < 3
     assert drawn.sd.max() < 2
 

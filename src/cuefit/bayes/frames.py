@@ -80,6 +80,8 @@ def layout_for(
                 parameters[name] = _unanchored(linked.blocks[name], linked, scales)
         elif named:
             parameters[name] = _steady(block, everything, usual)
+            if getattr(block.declared, "saturates", False):  # the user says how far it goes
+                parameters[name] = replace(parameters[name], saturates=False)
     return Layout(parameters, candidate.features, candidate.labels, settings, levels)
 
 

@@ -14,7 +14,6 @@ with 500 tuning steps. To converge, `bound-linear` on the categories example too
 against 51 s, and `rulex-j` on 20 simulated people 32 s against about 70 s.
 """
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import jax
@@ -24,11 +23,6 @@ import numpy as np
 from cuefit.bayes.hierarchy import Population
 from cuefit.models.parameters import Array, namespace
 
-Gradient = Callable[[Array], Array]
-"""Of the log likelihood, at `(draws, people, coordinates)`."""
-
-ROUNDS = 35
-"""Of variational EM. A rough geometry will do, because the warm-up learns it again."""
 TINY = 1e-100
 """Keeps a divisor above 0."""
 
@@ -84,18 +78,19 @@ class Geometry(NamedTuple):
         return namespace(sd).log1p((sd / self.knee) ** 2) / 2
 
     def state(self, x: Array, population: Population) -> tuple[State, Array]:
-        """From the sampler's vector, under JAX. Also the log of the Jacobian, less a constant."""
-        for_mean, for_sd, z = jnp.split(x, np.cumsum([len(self.center), len(self.knee)]))
-        sd = self.knee * jnp.sinh(self.stretch * for_sd)
+        """From the sampler's vector, and the log of the Jacobian, less a constant."""
+        xp = namespace(x)
+        for_mean, for_sd, z = xp.split(x, np.cumsum([len(self.center), len(self.knee)]))
+        sd = self.knee * xp.sinh(self.stretch * for_sd)
         error, level = self.error(sd), self.level(sd)
         standard = self.lean @ level + self.root @ for_mean
         mean = self.center + error * standard
-        size = self.size + jnp.concatenate([standard, level]) @ self.funnel
+        size = self.size + xp.concatenate([standard, level]) @ self.funnel
         rows, pull, root = self.conditional(mean, sd[population.family])
-        shifted = pull + root * jnp.exp(size) * z.reshape(size.shape)
+        shifted = pull + root * xp.exp(size) * z.reshape(size.shape)
         e = _solve_lower(rows, shifted)
-        volume = jnp.log(error).sum() + jnp.log(jnp.cosh(self.stretch * for_sd)).sum()
-        return State(mean, sd, e), volume + (size - jnp.log(root)).sum()
+        volume = xp.log(error).sum() + xp.log(xp.cosh(self.stretch * for_sd)).sum()
+        return State(mean, sd, e), volume + (size - xp.log(root)).sum()
 
     def vector(self, state: State, population: Population) -> Array:
         """The inverse of `state`, under NumPy or JAX."""
@@ -107,6 +102,12 @@ class Geometry(NamedTuple):
         z = self.departure(state, population)[0] / xp.exp(size)
         return xp.concatenate([for_mean, for_sd, z.ravel()])
 
+    def scattered(self, state: State, population: Population, rng: np.random.Generator) -> State:
+        """The state with the group's parameters moved at random, by about their uncertainty."""
+        x, group = self.vector(state, population), len(self.center) + len(self.knee)
+        x[:group] += rng.standard_normal(group)
+        return self.state(x, population)[0]
+
     def departure(self, state: State, population: Population) -> tuple[Array, Array]:
         """The effects, standardised by their normal posterior; and the Jacobian of that."""
         rows, pull, root = self.conditional(state.mean, state.sd[population.family])
@@ -116,7 +117,8 @@ class Geometry(NamedTuple):
         """`(rows @ e - pull) / root` is about standard normal. `sd` has one entry per effect."""
         rows = np.eye(len(sd)) + sd[:, None] * sd * self.curvature
         root = namespace(rows).sqrt(1 + sd**2 * self.curvature.diagonal(0, 1, 2))
-        return rows, sd * (self.pull - self.coupling @ mean), root
+        coupled = namespace(mean).tensordot(mean, self.coupling, (-1, -1))
+        return rows, sd * (self.pull - coupled), root
 
 
 def _solve_lower(rows: Array, right: Array) -> Array:
@@ -126,6 +128,8 @@ def _solve_lower(rows: Array, right: Array) -> Array:
     """
     if not right.size:
         return right
+    if namespace(right) is np:
+        return np.linalg.solve(rows, right[..., None])[..., 0]
 
     def substitute(matrices: Array, right: Array, reverse: bool) -> Array:
         def step(left: Array, each: tuple[Array, Array]) -> tuple[Array, Array]:
@@ -199,14 +203,13 @@ def shaped(quadratics: Quadratics, population: Population, sds: Array) -> tuple[
     return geometry, root
 
 
-def learnt(draws: State, gradient: Gradient, seen: Array, population: Population) -> Geometry:
-    """The geometry that suits draws from the posterior.
+def learnt(draws: State, slopes: Array, seen: Array, population: Population) -> Geometry:
+    """The geometry that suits draws from the posterior, given the likelihood's `slopes` at each.
 
     Real data need it to converge. With the first geometry alone, `rulex-j` on nine people of Seitz
     et al.'s Experiment 1 ended at an R-hat of 1.25, with 12 effective draws instead of 400.
     """
     at = population.people(*draws)
-    slopes = gradient(at)
     geometry, _ = shaped(fit_quadratics(at, slopes, seen), population, draws.sd)
     standard = (draws.mean - geometry.center) / geometry.error(draws.sd)
     level = geometry.level(draws.sd)
@@ -235,62 +238,3 @@ def _ridge(predictors: Array, outcomes: Array) -> Array:
     centered = predictors - predictors.mean(0)
     penalty = np.diag(predictors.shape[1] * centered.var(0) + 1e-12)
     return np.linalg.solve(centered.T @ centered + penalty, centered.T @ outcomes)
-
-
-def approximate(
-    gradient: Gradient, starts: Array, seen: Array, population: Population, rng: np.random.Generator
-) -> tuple[Geometry, State]:
-    """A first geometry and draws from it, by variational EM from each person's own best fit."""
-    n_people, n_effects = len(starts), len(population.family)
-    half = 2 * starts.shape[1] + 10  # pairs of opposite draws, enough to fit a quadratic to
-
-    def noise(*shape: int) -> Array:
-        drawn = rng.standard_normal((half, *shape))
-        return np.concatenate([drawn, -drawn])
-
-    # An estimate at a bound is endlessly far away. Begin nearby, with an error of 0.1.
-    reach = 3 * np.maximum(population.prior_sd, 1)
-    starts = starts.clip(population.prior_mean - reach, population.prior_mean + reach)
-    precision = 100 * seen
-    held = precision[..., None] * np.eye(starts.shape[1])
-    quadratics, sd = Quadratics(precision * starts, held), population.prior_spread / 2
-    members = np.eye(len(sd))[population.family]
-    for _ in range(ROUNDS):
-        sds = sd * np.exp(noise(len(sd)) / np.sqrt(2 * n_people + 2))
-        geometry, root = shaped(quadratics, population, sds)
-        mean = geometry.center + noise(len(root)) @ root.T
-        each = sd[population.family]
-        rows, _, scale = geometry.conditional(mean[0], each)
-        pulls = np.array([geometry.conditional(one, each)[1] for one in mean])
-        e = (np.linalg.inv(rows) @ (pulls + scale * noise(n_people, n_effects))[..., None])[..., 0]
-        drawn = State(mean, np.broadcast_to(sd, sds.shape), e)
-        at = population.people(*drawn)
-        new = fit_quadratics(at, _tamed(gradient(at), at), seen)
-        quadratics = _towards(quadratics, new, at)
-        # The mode of log(sd), given the effects' expected squares and the half-normal prior.
-        squares, count = sd**2 * ((e**2).mean(0).sum(0) @ members), n_people * members.sum(0) - 1
-        sd = np.sqrt(
-            2 * squares / (count + np.sqrt(count**2 + 4 * squares / population.prior_spread**2))
-        )
-    return geometry, drawn
-
-
-def _tamed(gradient: Array, at: Array) -> Array:
-    """Shorten the few gradients that are far too steep for the spread of the draws.
-
-    The likelihood of someone who never errs has a wall. One draw beyond it would swamp the rest.
-    """
-    offset = np.moveaxis(at - at.mean(0), 0, 1)
-    steepness = (offset @ np.moveaxis(gradient, 0, 2)).std(1).T[..., None]
-    return gradient * (3 * np.sqrt(at.shape[-1]) / (steepness + TINY)).clip(max=1)
-
-
-def _towards(old: Quadratics, new: Quadratics, at: Array) -> Quadratics:
-    """Go half way, or less for a person whose draws that would move by more than a few SDs."""
-    center = at.mean(0)
-    change = new.slope - old.slope - ((new.curvature - old.curvature) @ center[..., None])[..., 0]
-    share = (3 / (((at - center) * change).sum(-1).std(0) + TINY)).clip(0.1, 0.5)[:, None]
-    return Quadratics(
-        old.slope + share * (new.slope - old.slope),
-        old.curvature + share[..., None] * (new.curvature - old.curvature),
-    )

@@ -7,6 +7,7 @@ has a further effect of each person in each condition.
 
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import jax
@@ -14,6 +15,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from cuefit.bayes.coordinates import Coordinates
+from cuefit.bayes.designs import batched, on_one_design
 from cuefit.bayes.frames import layout_for, pooled
 from cuefit.bayes.settings import Sampling
 from cuefit.engine.candidate import Candidate, Reduced
@@ -55,6 +57,11 @@ class Population(NamedTuple):
         """`e` has an axis of people, which `mean` and `sd` lack."""
         return mean[..., None, :] + (sd[..., None, self.family] * e) @ self.effects.T
 
+    def log_prior(self, mean: Array, sd: Array, e: Array) -> Array:
+        """Less a constant."""
+        standard = (mean - self.prior_mean) / self.prior_sd, sd / self.prior_spread, e
+        return -sum((each**2).sum() for each in standard) / 2
+
 
 def problems_of(plan: Plan, candidate: Candidate) -> dict[int, Problem]:
     """The groups that have trials to fit."""
@@ -81,6 +88,7 @@ class Hierarchy:
             key=lambda level: [known[column].index(name) for column, name in level.items()],
         )
         scales = pooled([candidate.scales(each) for each in problems.values()])
+        alike_problems = on_one_design(candidate.model, list(problems.values()))
         self.units = [
             Unit(
                 group,
@@ -90,7 +98,7 @@ class Hierarchy:
                 np.array([levels.index(level) for level in problem.levels]),
                 candidate.reduced(problem)._replace(scales=scales),
             )
-            for i, (group, problem) in enumerate(problems.items())
+            for i, (group, problem) in enumerate(zip(problems, alike_problems, strict=True))
         ]
         self.layout = layout_for(candidate, levels, scales, options.prior)
         estimates = [self._widened(u, fit) for u, fit in zip(self.units, fits, strict=True)]
@@ -105,24 +113,24 @@ class Hierarchy:
         for i, unit in enumerate(self.units):
             alike[shapes(unit.reduced)].append(i)
         self._batches = list(alike.values())
+        own = [(unit.part, unit.levels, unit.reduced) for unit in self.units]
+        data, self._in_axes = zip(
+            *(batched([own[i] for i in members]) for members in self._batches), strict=True
+        )
+        self.data = jax.device_put(data)
         self.key = (
             candidate.code,
             self.coordinates.signature,
-            repr(self._batches),
+            repr((self._batches, self._in_axes)),
             person.tobytes(),
         )
         """Of its compiled functions."""
-        self.data = jax.device_put([self._stacked(members) for members in self._batches])
 
     def _widened(self, unit: Unit, fit: Solution | None) -> Values:
         """A unit's estimates in every condition: its own, or else its first."""
         rows = np.zeros(self.layout.n_levels, int)
         rows[unit.levels] = np.arange(len(unit.levels))
         return {name: value[rows] for name, value in fit.values.items()} if fit else {}
-
-    def _stacked(self, members: Sequence[int]) -> Any:
-        each = [(u.person, u.part, u.levels, u.reduced) for u in (self.units[i] for i in members)]
-        return jax.tree.map(lambda *arrays: np.array(arrays), *each)
 
     def mirrored(self) -> list[str]:
         """A fault that no diagnostic sees: two modes, between which the chains do not move.
@@ -192,7 +200,7 @@ class Hierarchy:
         coordinates, candidate, at = self.coordinates, self.candidate, self.by_part(at)
 
         def unit(layout: Any, person: Array, part: Array, levels: Array, reduced: Reduced) -> Array:
-            own = at[person, part]
+            own = person[part]
 
             def given(signs: Array) -> Array:
                 outputs = candidate.outputs(layout, self.own_values(own, signs, levels), reduced)
@@ -205,9 +213,10 @@ class Hierarchy:
             return jax.vmap(given)(combinations)
 
         found = []
-        for members, arrays in zip(self._batches, data, strict=True):
+        for members, arrays, in_axes in zip(self._batches, data, self._in_axes, strict=True):
             layout = candidate.layout(self.units[members[0]].problem.levels)
-            found.append(jax.vmap(lambda *a, layout=layout: unit(layout, *a))(*arrays))
+            people = at[np.array([self.units[i].person for i in members])]
+            found.append(jax.vmap(partial(unit, layout), (0, *in_axes))(people, *arrays))
         return jnp.concatenate(found)[np.argsort(np.concatenate(self._batches))]
 
     def log_likelihoods(self, at: Array, data: Any) -> Array:

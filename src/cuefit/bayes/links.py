@@ -5,7 +5,7 @@ are standardised: the default prior of each one's group mean is normal(0, 1).
 """
 
 from collections.abc import Sequence
-from math import pi, sqrt
+from math import exp, pi, sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -40,6 +40,13 @@ def log_sigmoid(x: Array) -> Array:
     return -namespace(x).logaddexp(0, -x)
 
 
+def _bend(declared: Parameter, slot: Slot) -> float:
+    """Where a log scale turns linear, or 0 if it never does. Bounds keep cliffs away themselves."""
+    if isinstance(declared, Range) and declared.saturates and not slot.bounded:
+        return exp(declared.starts[1])
+    return BEND if isinstance(declared, Similarity) else 0.0
+
+
 class Intervals:
     """Single numbers: a logit between two limits, a log distance from one, or else linear.
 
@@ -53,6 +60,7 @@ class Intervals:
         self.axes = [Axis(slot.member, slot.name, slot.member) for slot in slots]
         self._rate = np.array([isinstance(each, Similarity) for each in declared], bool)
         self._log = np.array([isinstance(d, Range) and d.log for d in declared], bool)
+        self._bend = np.array(list(map(_bend, declared, slots)))
         self._least_rate = np.where(self._rate, np.expm1(box[0]), 0)
         self._low, self._high = self._natural(box)
         self._below, self._above = np.isfinite([self._low, self._high])
@@ -72,10 +80,14 @@ class Intervals:
         )
 
     def _natural(self, entries: Array) -> Array:
-        """Without the solver's logarithm. For a similarity, the odds against `s ** (1 / BEND)`."""
-        rate = np.expm1(entries) - self._least_rate
-        odds = np.expm1(np.minimum(rate / BEND, 200))  # which cannot overflow
-        return np.where(self._rate, odds, np.where(self._log, np.exp(entries), entries))
+        """Without the solver's logarithm, and with a bend undone.
+
+        For a similarity, these are the odds against `s ** (1 / BEND)`.
+        """
+        x = np.where(self._log, np.exp(entries), entries)
+        x = np.where(self._rate, np.expm1(entries) - self._least_rate, x)
+        unbent = np.expm1(np.minimum(x / self._bend, 200))  # which cannot overflow
+        return np.where(self._bend > 0, unbent, x)
 
     def _unbounded(self, entries: Array) -> Array:
         x = self._natural(entries).clip(self._low, self._high)
@@ -94,8 +106,9 @@ class Intervals:
         growth = np.where(curved, np.sign(gain), 0)  # a linear one must not overflow the exp
         power = xp.where(both, log_sigmoid(v), v * growth)
         x = xp.where(curved, start + gain * xp.exp(power), v)
-        rate = self._least_rate + BEND * xp.log1p(xp.where(self._rate, x, 0))
-        x = xp.where(self._rate, xp.log1p(rate), x)
+        bent = self._bend > 0
+        x = xp.where(bent, self._bend * xp.log1p(xp.where(bent, x, 0)), x)
+        x = xp.where(self._rate, xp.log1p(xp.where(self._rate, self._least_rate + x, 0)), x)
         return xp.where(self._log, xp.log(xp.where(self._log, x, 1)), x)
 
 

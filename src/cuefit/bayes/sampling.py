@@ -14,6 +14,7 @@ from cuefit.bayes.hierarchy import Hierarchy, problems_of
 from cuefit.bayes.posterior import Posterior
 from cuefit.bayes.settings import Sampling
 from cuefit.data.reading import Reading
+from cuefit.engine.candidate import Candidate
 from cuefit.engine.constraints import matches
 from cuefit.errors import InputError, unknown
 from cuefit.execution.runtime import numerics
@@ -23,8 +24,11 @@ from cuefit.fitting.settings import Settings
 from cuefit.fitting.solving import Fit, solved
 from cuefit.keywords import SampleOptions
 from cuefit.options import takes
+from cuefit.problems.problem import Problem
 
 EXTRA = ("numpyro", "arviz_stats", "xarray", "h5netcdf", "h5py")
+MANY = 10
+"""With more parameters, a person's very best fit is slow to find, and mostly fits their noise."""
 
 
 @takes(Reading, Settings, Sampling)
@@ -133,8 +137,7 @@ def hierarchies_of(plan: Plan, sampling: Sampling) -> list[Hierarchy]:
     members = [slot.member for slot in free]
     _check_names(sampling.prior, [*members, *(slot.name for slot in free)])
     _check_names(sampling.prior_spread, [slot.member for slot in free if slot.moves])
-    # The fits are only starts, so they need not be sure to beat each nested model.
-    rough = [replace(each, model=replace(each.model, nests=())) for each in plan.candidates]
+    rough = [_rough(*pair) for pair in zip(plan.candidates, problems, strict=True)]
     wanted = [
         Fit(0, candidate, replace(problem, keep_outputs=False))
         for candidate, each in zip(rough, problems, strict=True)
@@ -147,6 +150,14 @@ def hierarchies_of(plan: Plan, sampling: Sampling) -> list[Hierarchy]:
         hierarchies.append(Hierarchy(plan, candidate, own, sampling))
         check_priors(hierarchies[-1], own, sampling.prior)
     return hierarchies
+
+
+def _rough(candidate: Candidate, problems: Sequence[Problem]) -> Candidate:
+    """The fits are only starts, so they need not be sure to beat each nested model."""
+    model = replace(candidate.model, nests=())
+    if candidate.layout(problems[0].levels).n_parameters > MANY and model.search != "exact":
+        model = replace(model, search="local", special_cases=())
+    return replace(candidate, model=model)
 
 
 def _check_names(patterns: Iterable[str], known: Sequence[str]) -> None:

@@ -15,10 +15,10 @@ from scipy.special import expit
 from scipy.stats import kstest
 
 import cuefit
-from cuefit.bayes.chains import SHORTEST, Sampler
 from cuefit.bayes.hierarchy import Hierarchy
 from cuefit.bayes.one_model import converge
 from cuefit.bayes.quantities import underlying
+from cuefit.bayes.sampler.chains import SHORTEST, Sampler
 from cuefit.bayes.sampling import hierarchies_of
 from cuefit.engine.simulation import Simulator
 from cuefit.execution.runtime import numerics
@@ -98,7 +98,7 @@ def calibration(model: str = "bound-1d[x]", count: str = "100", quick: str = "")
         with patch("cuefit.bayes.hierarchy.pooled", return_value=source.coordinates.scales):
             (hierarchy,) = hierarchies_of(plan, options)
         began = time.process_time()
-        with patch("cuefit.bayes.chains.SHORTEST", 1 if quick else SHORTEST):
+        with patch("cuefit.bayes.sampler.chains.SHORTEST", 1 if quick else SHORTEST):
             found = converge(Sampler(hierarchy, options, rng, lambda *_: None), rng)
         took = f"{found.verdict['draws']} draws in {time.process_time() - began:.0f} CPU s"
         about, draws = underlying(hierarchy, *map(np.concatenate, found.draws.state[:2]))

@@ -8,11 +8,11 @@ import pytest
 from scipy.stats import kstest, norm
 
 from cuefit.bayes import Sampling
-from cuefit.bayes.chains import GLIDING, JUMPING, Sampler
-from cuefit.bayes.geometry import State
 from cuefit.bayes.hierarchy import Population
-from cuefit.bayes.jumps import Jumps, jump, regrouped
-from cuefit.bayes.transition import Draws
+from cuefit.bayes.sampler.chains import GLIDING, JUMPING, Sampler
+from cuefit.bayes.sampler.geometry import State
+from cuefit.bayes.sampler.jumps import Jumps, jump, regrouped
+from cuefit.bayes.sampler.transition import Draws
 
 
 def jumped(log_likelihoods, e, rounds, near):

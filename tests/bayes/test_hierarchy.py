@@ -4,11 +4,11 @@ import pytest
 from scipy.stats import norm
 
 from cuefit.bayes import quantities
-from cuefit.bayes.approximation import approximate
-from cuefit.bayes.geometry import Quadratics, State, fit_quadratics, shaped
 from cuefit.bayes.hierarchy import Population
 from cuefit.bayes.loo import pointwise
 from cuefit.bayes.people import Person, people_of
+from cuefit.bayes.sampler.approximation import approximate
+from cuefit.bayes.sampler.geometry import Quadratics, State, fit_quadratics, shaped
 from cuefit.models.similarity import for_gradients
 
 

@@ -10,15 +10,15 @@ import xarray as xr
 from scipy.special import ndtri
 
 from cuefit.bayes import quantities
-from cuefit.bayes.chains import MOST, Sampler
 from cuefit.bayes.diagnostics import EFFECTIVE, mixing, summary, unmixed, verdict
 from cuefit.bayes.hierarchy import Hierarchy
 from cuefit.bayes.loo import score_trials
 from cuefit.bayes.people import Person, people_of
 from cuefit.bayes.predictive import predictive
 from cuefit.bayes.quantities import Quantities, labels
+from cuefit.bayes.sampler.chains import MOST, Sampler
+from cuefit.bayes.sampler.transition import Draws
 from cuefit.bayes.settings import Sampling
-from cuefit.bayes.transition import Draws
 from cuefit.data.study import Study
 from cuefit.models.parameters import Array
 from cuefit.problems.arrays import whole_counts

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import jax
 import numpy as np
 
-from cuefit.bayes.geometry import State
 from cuefit.bayes.hierarchy import Hierarchy
+from cuefit.bayes.sampler.geometry import State
 from cuefit.execution.runtime import compiled
 from cuefit.models.parameters import Array
 

@@ -13,8 +13,8 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from cuefit.bayes.geometry import State
 from cuefit.bayes.hierarchy import Hierarchy, Population
+from cuefit.bayes.sampler.geometry import State
 from cuefit.models.parameters import Array
 
 TRIES = 10

@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 import jax
 import numpy as np
 
-from cuefit.bayes.approximation import approximate
 from cuefit.bayes.diagnostics import DIVERGENT
-from cuefit.bayes.geometry import Geometry, State, learnt
 from cuefit.bayes.hierarchy import Hierarchy, Population
-from cuefit.bayes.jumps import Jumps, jump, regrouped
+from cuefit.bayes.sampler.approximation import approximate
+from cuefit.bayes.sampler.geometry import Geometry, State, learnt
+from cuefit.bayes.sampler.jumps import Jumps, jump, regrouped
+from cuefit.bayes.sampler.transition import MOST_DOUBLINGS, Chance, Draws, transition
 from cuefit.bayes.settings import Sampling
-from cuefit.bayes.transition import MOST_DOUBLINGS, Chance, Draws, transition
 from cuefit.errors import InputError
 from cuefit.execution.runtime import compiled, numerics
 from cuefit.execution.workers import spread_out

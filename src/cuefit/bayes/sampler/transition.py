@@ -7,8 +7,8 @@ import jax.numpy as jnp
 import numpy as np
 from numpyro.infer.hmc_util import build_tree, euclidean_kinetic_energy, velocity_verlet
 
-from cuefit.bayes.geometry import Geometry, State
 from cuefit.bayes.hierarchy import Hierarchy, Population
+from cuefit.bayes.sampler.geometry import Geometry, State
 from cuefit.models.parameters import Array
 from cuefit.models.similarity import for_gradients
 

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cuefit.bayes.geometry import TINY, Geometry, Quadratics, State, fit_quadratics, shaped
 from cuefit.bayes.hierarchy import Population
+from cuefit.bayes.sampler.geometry import TINY, Geometry, Quadratics, State, fit_quadratics, shaped
 from cuefit.models.parameters import Array
 
 Likelihood = Callable[[Array], tuple[Array, Array]]

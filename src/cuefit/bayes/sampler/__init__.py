@@ -1,0 +1,1 @@
+"""Draw from a hierarchy's posterior. Begin reading at `chains`, which uses the other modules."""

@@ -229,6 +229,10 @@ class ReadOptions(TypedDict, total=False):
     """the prototypes: features and category of each"""
     stimuli: Any
     """a table in which to look the features up"""
+    similarities: Any
+    """a matrix of similarities, in place of features"""
+    distances: Any
+    """a matrix of distances, in place of features"""
     stimulus: str | int | None
     """the column that names the stimulus"""
     columns: Several

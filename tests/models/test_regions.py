@@ -7,6 +7,7 @@ from models.support import call, check_derivatives
 from scipy.stats import norm
 
 import cuefit
+from cuefit.bayes import sampling
 from cuefit.models.classification.unit_places import placed, searched
 from cuefit.models.nearest_unit import nearest_unit
 from cuefit.models.parameters import Scales
@@ -157,3 +158,14 @@ def test_with_two_labels_it_is_the_linear_bound_and_more_units_solve_a_chequerbo
     gain = double["log_likelihood"].to_numpy() - single["log_likelihood"].to_numpy()
     assert -1e-4 < gain[0] < 8
     assert gain[1] > 70
+
+
+def test_sampling_leaves_the_rules_out_of_the_standard_set():
+    trials = STIMULI.assign(said=np.array(list("ABC"))[answers(nearest(THREE), 1, 2)[0]])
+    reading = {"features": "x,y", "response": "said", "task": "classification"}
+    plan = sampling._plan(trials, None, reading)
+    assert [each.name for each in plan.candidates] == ["striatal", "guessing", "biased-guessing"]
+    assert "bound-ordered was left out of the standard set: sampling cannot" in str(plan)
+    assert "gcm was left out" in str(plan)
+    fixed = sampling._plan(trials, None, reading | {"fix": places(1, 2, 3)})
+    assert len(fixed.candidates) == 6

@@ -23,6 +23,7 @@ from cuefit.fitting.plan import Models, Plan, make_plan, plan_for
 from cuefit.fitting.settings import Settings
 from cuefit.fitting.solving import Fit, solved
 from cuefit.keywords import SampleOptions
+from cuefit.models.parameters import Order
 from cuefit.options import takes
 from cuefit.problems.problem import Problem
 
@@ -121,7 +122,18 @@ def _plan(source: Any, models: Models, options: dict[str, Any]) -> Plan:
     if not problems_of(source, source.candidates[0]):
         raise InputError("There are no responses to fit. Name their column with --response.")
     settings = replace(source.settings, objective="likelihood")
-    return plan_for(source.study, Reading(), settings, source.own)
+    ordering = [each for each in source.candidates if source.standard and _has_free_places(each)]
+    left_out = list(dict.fromkeys(each.model.family for each in ordering))
+    settings = replace(settings, models=[name for name in settings.models if name not in left_out])
+    plan = plan_for(source.study, Reading(), settings, source.own)
+    reason = "sampling cannot move labels between regions; give its places with --fix"
+    notes = [f"{name} was left out of the standard set: {reason}." for name in left_out]
+    return replace(plan, notes=tuple(dict.fromkeys([*source.notes, *notes, *plan.notes])))
+
+
+def _has_free_places(candidate: Candidate) -> bool:
+    layout = candidate.layout(({},))
+    return any(slot.free and isinstance(layout.declared(slot), Order) for slot in layout.slots)
 
 
 def hierarchies_of(plan: Plan, sampling: Sampling) -> list[Hierarchy]:

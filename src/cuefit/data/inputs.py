@@ -9,6 +9,7 @@ import pandas as pd
 
 from cuefit.data import features, files, layouts, limits, patterns, values
 from cuefit.data.answers import asked, derived, keys
+from cuefit.data.distances import Distances, read_distances
 from cuefit.data.history import memory
 from cuefit.data.history.names import PEOPLE
 from cuefit.data.history.order import Order, arrange
@@ -25,6 +26,8 @@ _NEEDS = {
     "min_rt": ("rt",),
     "trim_sd": ("rt",),
     "trim_by": ("trim_sd",),
+    "similarities": ("stimulus",),
+    "distances": ("stimulus",),
     "accuracy": ("response",),
     "keys": ("response",),
     "key_table": ("response",),
@@ -41,6 +44,8 @@ _CONFLICTS = {
     "rt_sd": ("min_rt", "trim_sd"),
     "exemplars": ("train", "memory_by"),
     "keys": ("key_table",),
+    "similarities": ("distances", "stimuli", "stimuli_by", "prototype_table"),
+    "distances": ("stimuli", "stimuli_by", "prototype_table"),
     "participant_columns": ("stimulus_columns",),
 }
 
@@ -57,6 +62,7 @@ class Gathered:
     exemplars: InputTable | None
     keys: InputTable | None
     prototypes: InputTable | None
+    distances: Distances | None
 
     def tables(self) -> list[InputTable]:
         every = (self.trials, self.stimuli, self.exemplars, self.keys, self.prototypes)
@@ -86,6 +92,8 @@ def gather(source: Any, reading: Reading) -> Gathered:
         return None if given is None else files.load_beside(given, _flag(option), reading)
 
     stimuli, exemplars = beside("stimuli"), beside("exemplars")
+    if distances := read_distances(reading):
+        stimuli = distances.stimuli
     reading = patterns.expanded(reading, trials, stimuli)
     key_table = keys.key_map(reading.keys) if reading.keys else beside("key_table")
     trials, reading = derived.with_category(derived.merged(trials, reading), key_table, reading)
@@ -118,7 +126,7 @@ def gather(source: Any, reading: Reading) -> Gathered:
     reading = _resolved(reading, trials, exemplars)
     prototypes = beside("prototype_table")
     return Gathered(
-        reading, trials, participant, history, stimuli, exemplars, key_table, prototypes
+        reading, trials, participant, history, stimuli, exemplars, key_table, prototypes, distances
     )
 
 

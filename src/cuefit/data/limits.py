@@ -14,6 +14,7 @@ LIMITS = {
     "files": 100_000,
     "exemplars": 100_000,
     "features": 1_000,
+    "stimuli in a matrix": 2_000,
     "categories": 1_000,
 }
 _BLOCK = 2**20

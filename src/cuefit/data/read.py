@@ -125,6 +125,10 @@ def read_with(source: Any, reading: Reading) -> Study:
         codings=codings,
         notes=tuple(dict.fromkeys(note for each in inputs.tables() for note in each.notes)),
     )
+    if inputs.distances:
+        inputs.distances.check_complete(study.stimuli, study.remembered[0])
+        checked = inputs.distances.with_direction_checked(*study.remembered, task)
+        study = replace(study, distances=checked)
     if "typicality" in reading.asks:
         study = replace(study, asked=asked.with_trained_categories(study))
     study = replace(study, questions=questions.ask(study, trials, inputs.history, rows.source))
@@ -246,7 +250,13 @@ def read_stimuli(source: Any, study: Study) -> Floats:
     array of float
     """
     reading = Reading(features=study.features, decimal=study.reading.decimal)
-    return features.coordinates([files.load(source, reading)], reading, study.codings)[0][0]
+    if not study.distances:
+        return features.coordinates([files.load(source, reading)], reading, study.codings)[0][0]
+    column = study.reading.stimulus or ""
+    named = files.load(source, Reading(stimulus=column))
+    stimuli = features.look_up(named, column, study.distances.stimuli).frame[list(study.features)]
+    study.distances.check_complete(stimuli.to_numpy(float), study.remembered[0])
+    return stimuli.to_numpy(float)
 
 
 def for_task(study: Study, task: str) -> Study:

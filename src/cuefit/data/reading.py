@@ -35,6 +35,9 @@ ONE_COLUMN = (
     "rt_sd",
 )
 SEVERAL_COLUMNS = ("features", "by", "trim_by")
+MATRICES = ("similarities", "distances")
+SIDE_TABLES = ("exemplars", "stimuli", "key_table", "prototype_table", *MATRICES)
+"""The options that name a table of their own."""
 
 
 def _labels(value: Any) -> tuple[str, ...]:
@@ -117,6 +120,8 @@ class Reading(Options):
     exemplars: Any = option(table, "FILE", "memory for everyone: features, feedback, strength")
     prototype_table: Any = option(table, "FILE", "the prototypes: features and category of each")
     stimuli: Any = option(table, "FILE", "a table in which to look the features up")
+    similarities: Any = option(table, "FILE", "a matrix of similarities, in place of features")
+    distances: Any = option(table, "FILE", "a matrix of distances, in place of features")
     stimulus: str | None = option(text, "COLUMN", "the column that names the stimulus")
 
     columns: tuple[str, ...] = option(words, "A,B", "names for a file with no header", ())

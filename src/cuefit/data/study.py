@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from cuefit.data import selectors as selection
 from cuefit.data import values
+from cuefit.data.distances import Distances as Distances
 from cuefit.data.reading import Reading
 from cuefit.data.table import InputTable
 from cuefit.data.values import Codes
@@ -140,6 +141,8 @@ class Study:
     """For each feature given in words: the words for 0, 1, ..."""
     notes: tuple[str, ...] = ()
     """What was found out about the files' form."""
+    distances: Distances | None = None
+    """A matrix that takes the place of features. The one feature numbers its stimuli."""
     unsaved: tuple[str, ...] = ()
     """For the stored trials of a data frame: the frame's columns that were left out."""
 
@@ -161,6 +164,13 @@ class Study:
             return ()
         named = (self.member_column, *self.reading.memory_columns)
         return tuple(name for name in named if name and name not in self.reading.by)
+
+    @property
+    def remembered(self) -> tuple[Floats, Floats]:
+        """The stimuli and the feedback of all that is in anyone's memory."""
+        if self.exemplars:
+            return self.exemplars.stimuli, self.exemplars.feedback
+        return self.stimuli[self.trains], self.feedback[self.trains]
 
     @property
     def group_person(self) -> Codes:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import jax
 import numpy as np
 
+from cuefit.data.study import Distances
 from cuefit.engine.layout import Layout
 from cuefit.engine.settings import Constraints
 from cuefit.errors import InputError
@@ -47,6 +48,7 @@ class Candidate:
     columns: tuple[int, ...]
     """The positions of `features` among the study's."""
     labels: tuple[str, ...]
+    distances: Distances | None = None
     seed: int = 0
     starts: int | None = None
     _layouts: dict[Hashable, Layout] = field(default_factory=dict, init=False, repr=False)
@@ -112,6 +114,9 @@ class Candidate:
         return jax.tree.map(lambda *arrays: np.array(arrays), *each)
 
     def _prepared(self, x: Inputs) -> Inputs:
+        if self.distances:  # only padding can lack a distance
+            among = np.nan_to_num(self.distances.among(x.probes, x.exemplars))
+            x = x._replace(distances=among).with_features(_positions)
         if not self.model.prepare:
             return x
         return x._replace(prepared=self.model.prepare(x._replace(constants=self._constants)))
@@ -129,9 +134,10 @@ class Candidate:
         rt = TYPICAL_RT
         if answers.rt is not None:
             rt = max(weight / (weight.sum() or 1) @ answers.rt, 1.0)
+        spread = np.array([self.distances.typical]) if self.distances else problem.spread
         return Scales(
             problem.center[None, columns],
-            problem.spread[None, columns],
+            spread[None, columns],
             np.full((1, 1), x.strength.max() or 1.0),
             (x.strength @ x.category)[None],
             *np.reshape([*self.response.sizes(answers, weight), rt], (-1, 1, 1)),
@@ -186,6 +192,10 @@ class Candidate:
             for i in range(layout.n_levels)
         ]
         return {name: xp.stack([outputs[name] for outputs in each]) for name in each[0]}
+
+
+def _positions(stimuli: np.ndarray) -> np.ndarray:
+    return np.arange(len(stimuli), dtype=float)[:, None]
 
 
 def flat(inputs: Inputs) -> Inputs:

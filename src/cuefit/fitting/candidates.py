@@ -53,6 +53,8 @@ def made(
     for model, section in zip(models, sections, strict=True):
         chosen = {"memory": usual} if model.memory == "all" else {}
         chosen |= {"feature_units": model.feature_units, **model.options}
+        if study.distances:  # these were never chosen, and could not be given
+            chosen |= {"feature_units": None, "metric": None}
         given = section.given()
         defaults[model.name] = {n: v for n, v in chosen.items() if n not in given and v is not None}
         section = section.updated(defaults[model.name])
@@ -170,6 +172,7 @@ def _candidate(
         features=tuple(study.features[i] for i in columns),
         columns=columns,
         labels=study.labels,
+        distances=study.distances,
         seed=run.seed,
         starts=run.starts,
     )

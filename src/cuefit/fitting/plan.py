@@ -43,6 +43,8 @@ class Plan:
         What a reader must know of the choices, such as the standard models that were left out.
     file : pathlib.Path or None
         The analysis file that it was read from.
+    standard : bool
+        Whether its models are the task's standard set, and were not named.
     """
 
     study: Study
@@ -52,6 +54,7 @@ class Plan:
     defaults: dict[str, Any] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     file: Path | None = None
+    standard: bool = False
     _problems: dict[Any, list[Problem | None]] = field(default_factory=dict, init=False)
 
     def __repr__(self) -> str:
@@ -171,9 +174,11 @@ def plan_for(
         settings = replace(settings, models=tuple(model.name for model in own))
     if not study.features:
         raise InputError("Name the columns that describe the stimuli with --features.")
+    standard = not settings.models
     models, settings, notes = selection.chosen(study, settings, own)
     builder = Builder(study, candidates.varying(study, settings))
     made, defaults = candidates.made(builder, settings, models, own, trained=job == "predict")
+    notes += study.distances.notes if study.distances else ()
     notes += candidates.unit_notes(study, made)
     if study.member is not None:
         people = len(set(study.member[study.fitted]))
@@ -182,7 +187,7 @@ def plan_for(
             "of parameters. Nobody's memory held another's trials."
         )
     notes += dict.fromkeys(note for each in made for note in each.response.assumptions)
-    plan = Plan(study, settings, made, tuple(own), defaults, tuple(notes))
+    plan = Plan(study, settings, made, tuple(own), defaults, tuple(notes), standard=standard)
     vars(plan)["builder"] = builder  # it has sorted the trials already
     checks.check_settings(builder, settings, made)
     for candidate in made:

@@ -61,6 +61,7 @@ def _suiting(study: Study) -> dict[str, Any]:
     return {
         "task": study.task,
         "n_labels": max(len(study.labels), 2),
+        "equal": study.distances is not None,  # a matrix has no features to weight
         "prototypes": _usual_prototypes(study),
     }
 
@@ -69,7 +70,7 @@ def _usual_prototypes(study: Study) -> str:
     """On a binary feature, a centroid differs from the mode only as another weight would."""
     if study.prototypes is not None:
         return "given"
-    trained = study.exemplars.stimuli if study.exemplars else study.stimuli[study.trains]
+    trained, _ = study.remembered
     binary = [len(np.unique(feature)) <= 2 for feature in trained.T]
     if all(binary):
         return "modal"
@@ -98,6 +99,7 @@ def chosen(
         ):
             settings = replace(settings, lapse=SLIPS)
     settings = replace(settings, models=settings.models or tuple(model.name for model in models))
+    _check_matrix(study, settings, models)
     _check_prototypes(study, models)
     models = [catalogue.with_each(m, lambda e: catalogue.answering(e, study.asks)) for m in models]
     models = [each for model in models for each in catalogue.for_features(model, study.features)]
@@ -109,6 +111,23 @@ def chosen(
         concerned = ", ".join(model.name for model in concerning(key, models))
         raise InputError(f"{flag} would change none of these models: {concerned}. Leave it out.")
     return [_with_variants(model, settings) for model in models], settings, notes
+
+
+def _check_matrix(study: Study, settings: Settings, models: Sequence[Model]) -> None:
+    """Refuse what needs features, if a matrix takes their place."""
+    if not study.distances:
+        return
+    given = study.distances.option
+    for model in (part for each in models for part in each.components or [each]):
+        if not model.takes_distances:
+            raise InputError(
+                f"Model {model.name!r} is defined on features, which {given} does not give. Choose "
+                "an exemplar model, or find coordinates for the stimuli with `cuefit scale`."
+            )
+    for _, section in settings.sections:
+        for option in sorted(section.given().keys() & {"metric", "feature_units"}):
+            flag = "--" + option.replace("_", "-")
+            raise InputError(f"{flag} is about features, and {given} has none. Leave it out.")
 
 
 def _check_prototypes(study: Study, models: Sequence[Model]) -> None:
@@ -129,6 +148,8 @@ def _not_standard(study: Study, model: Model) -> str:
     features, labels = len(study.features), len(study.labels)
     if reason := catalogue.cannot_answer(model, study.asks):
         return reason
+    if study.distances and not model.takes_distances:
+        return "it is defined on features, which a matrix does not give"
     if wanted := model.other_labels(labels):
         return f"it takes {wanted} categories, and there are {labels}"
     if model.n_features not in (None, 1, features):

@@ -9,7 +9,7 @@ import pandas as pd
 
 from cuefit.data import limits
 from cuefit.data.read import read
-from cuefit.data.reading import Reading
+from cuefit.data.reading import MATRICES, Reading
 from cuefit.data.study import CLASSIFY, OLD_NEW, Study, asking
 from cuefit.engine.candidate import Candidate
 from cuefit.engine.simulation import Simulator
@@ -212,6 +212,8 @@ def _as_table(
     tables = given.exemplars is not None or given.prototype_table is not None
     named = given.stimuli is not None and tables  # those tables may lack the features
     reading |= {"stimuli": given.stimuli, "stimulus": given.stimulus} if named else {}
+    if study.distances:
+        reading |= {name: getattr(given, name) for name in (*MATRICES, "stimulus")}
     for name, column in zip(study.features, study.stimuli[rows].T, strict=True):
         if name not in trials and not named:
             trials[name] = column

@@ -13,6 +13,7 @@ _GUESSING: dict[str, Any] = {
     "memory": "none",
     "search": "exact",
     "unit_free": True,
+    "takes_distances": True,
     "strategy": "guessing",
 }
 

@@ -42,6 +42,8 @@ class Inputs(NamedTuple):
     previous : array of shape (probes,)
         For a model that `sees_responses`: the response on the trial before, or NaN. A choice is
         its label's position.
+    distances : array of shape (probes, exemplars), or None
+        If a matrix takes the place of features. The one feature is then a position in this array.
     condition, schedule
         If a parameter varies from trial to trial: each probe's level of --vary, and that
         parameter's value on each probe. `learn` and `recall` apply them.
@@ -68,6 +70,7 @@ class Inputs(NamedTuple):
     prototypes: Array | None = None
     asked: Array | None = None
     constants: Values | None = None
+    distances: Array | None = None
 
     @property
     def xp(self) -> Any:
@@ -78,6 +81,13 @@ class Inputs(NamedTuple):
         """With a function applied to each array of stimuli, whose last axis holds the features."""
         stimuli = {name: getattr(self, name) for name in ("probes", "exemplars", "prototypes")}
         return self._replace(**{n: change(each) for n, each in stimuli.items() if each is not None})
+
+    def offsets(self, probes: Array) -> Array:
+        """`(probes, exemplars, features)` differences. A matrix's distances are one feature."""
+        if self.distances is None:
+            return probes[:, None] - self.exemplars
+        rows, columns = (each[:, 0].astype(int) for each in (probes, self.exemplars))
+        return namespace(probes).asarray(self.distances)[rows][:, columns, None]
 
     def recall(self, respond: Callable[[Array, Array], Any], decay: Array = 0.0) -> Any:
         """Call `respond(probes, strength)` with each probe's memory, `(probes, exemplars)`.

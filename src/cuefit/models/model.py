@@ -131,6 +131,8 @@ class Model:
         Whether it takes only features that are cues, coded 1 if present and 0 if absent.
     n_features, n_labels : int, optional
         The number that it needs, if it is particular. For labels, it may be a range.
+    takes_distances : bool
+        Whether it can do without features: it compares stimuli only through `x.offsets`, if at all.
     unit_free : bool, optional
         Whether it fits equally well whatever the features' relative units. By default, it does
         if it has a parameter per feature.
@@ -180,6 +182,7 @@ class Model:
     presence: bool = False
     n_features: int | None = None
     n_labels: int | range | None = None
+    takes_distances: bool = False
     unit_free: bool | None = None
     feature_units: str = "given"
     strategy: str = "other"

@@ -126,7 +126,8 @@ class _Pairs(NamedTuple):
     """Exemplars run along the last axis of each array but the probes, for the sake of speed."""
 
     probes: Array
-    exemplars: Array
+    exemplars: Array | None
+    """None if a matrix gives the distances, which are then the rows of `probes`."""
     groups: Array
     """Which exemplars share a shift."""
     terms: Array
@@ -139,14 +140,19 @@ def _recalled(
     exemplars = x.exemplars.T
 
     def respond(probes: Array, strength: Array) -> Any:
-        return _pool(space, rates, strength, _Pairs(probes, exemplars, groups, terms))
+        pairs = _Pairs(probes, exemplars, groups, terms)
+        if x.distances is not None:
+            pairs = pairs._replace(probes=x.offsets(probes)[..., 0], exemplars=None)
+        return _pool(space, rates, strength, pairs)
 
     return x.recall(respond, decay)
 
 
 def _activate(space: Space, rates: Array, strength: Array, pairs: _Pairs) -> tuple[Array, ...]:
     """Similarities relative to the nearest exemplar of the same group, which cannot underflow."""
-    if len(rates) <= 8:  # written out, a short sum fuses with what follows it
+    if pairs.exemplars is None:
+        gaps = [space.gaps(pairs.probes)]
+    elif len(rates) <= 8:  # written out, a short sum fuses with what follows it
         gaps = [space.gaps(pairs.probes[:, k, None] - e) for k, e in enumerate(pairs.exemplars)]
     else:
         gaps = space.gaps(pairs.probes.T[:, :, None] - pairs.exemplars[:, None, :])

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Unpack
 
-from cuefit.data.reading import Reading
+from cuefit.data.reading import SIDE_TABLES, Reading
 from cuefit.data.selectors import overridden
 from cuefit.data.study import Study
 from cuefit.errors import InputError
@@ -121,7 +121,7 @@ def _analysis(
     for name in document["checksums"].keys() & files:
         if not Path(_beside(path, name)).exists():
             raise InputError(f"{path} needs {name}, relative to its folder. Correct [data] files.")
-    data |= {name: _beside(path, str(data[name])) for name in frames.SIDE_TABLES if name in data}
+    data |= {name: _beside(path, str(data[name])) for name in SIDE_TABLES if name in data}
     changes = dict(options)
     for name in changes.keys() & _SELECTORS:
         saved, new = texts(data.get(name, ())), texts(changes[name] or "")
@@ -151,7 +151,7 @@ def _beside(path: Path, name: str) -> str:
 def _check_data(document: Document, path: Path, analysis: _Analysis, unchanged: bool) -> bool:
     """Warn of the files that have changed. Return whether all are known not to have."""
     known = {_beside(path, name): (name, sha) for name, sha in document["checksums"].items()}
-    tables = (getattr(analysis.reading, option) for option in frames.SIDE_TABLES)
+    tables = (getattr(analysis.reading, option) for option in SIDE_TABLES)
     used = [*analysis.files, *(each for each in tables if isinstance(each, str))]
     # A table beside the trials may be named with its sheet, as FILE#SHEET.
     files = [name if name in known else name.partition("#")[0] for name in used]

@@ -11,10 +11,9 @@ from typing import Any
 
 import tomli_w
 
-from cuefit.data.reading import Reading
+from cuefit.data.reading import SIDE_TABLES, Reading
 from cuefit.errors import InputError, unknown
 from cuefit.fitting.settings import Settings
-from cuefit.storage.frames import SIDE_TABLES
 from cuefit.storage.studies import relative
 
 Document = dict[str, Any]

@@ -17,15 +17,13 @@ from cuefit.data import features, files, values
 from cuefit.data.exclusions import OUTSIDE_WHERE, Ledger
 from cuefit.data.inputs import Gathered, gather
 from cuefit.data.layouts import ROW
-from cuefit.data.reading import Reading
+from cuefit.data.reading import MATRICES, SIDE_TABLES, Reading
 from cuefit.data.selectors import column_of, select
 from cuefit.data.study import Study
 from cuefit.data.table import find, not_saved
 from cuefit.fitting.plan import Plan
 from cuefit.fitting.settings import Settings
 
-SIDE_TABLES = ("exemplars", "stimuli", "key_table", "prototype_table")
-"""The options that name a table of their own."""
 _APPLIED = ("where", "block_size", "participant_columns", "stimulus_columns", "columns")
 """The options whose effect is in the stored trials already."""
 _RECORD = ".left-out.json"
@@ -114,7 +112,8 @@ def store_side_tables(
         source = getattr(reading, option)
         if source is None or isinstance(source, str):
             continue
-        table = files.load_beside(source, option, reading)
+        load = files.load_matrix if option in MATRICES else files.load_beside
+        table = load(source, option, reading)
         frame = table.frame
         if option == "stimuli":
             frame = features.catalogue(table, reading).frame

@@ -42,13 +42,23 @@ def suffix(path: Path) -> str:
 
 def read_file(path: Path, reading: Reading, verbatim: bool) -> list[InputTable]:
     """A file's table, or all of its tables for `--sheet '*'`."""
+    kind, data, digest, parts = opened(path, reading)
+    if parts is None:
+        tables = [read_delimited(data, str(path), reading, verbatim)]
+    else:
+        tables = choice.chosen(parts, str(path), kind, reading)
+    return [replace(table, sources={str(path): digest}) for table in tables]
+
+
+def opened(path: Path, reading: Reading) -> tuple[str, bytes, str, dict[str, Any] | None]:
+    """A file's kind, bytes and SHA-256, and its sheets or objects unless it is delimited text."""
     file = str(path)
     kind, opener = _FORMATS.get(suffix(path), ("text", None))
     try:
         data, digest = _contents(path, text=opener is None)
         if opener is None and _JSON.fullmatch(data):
             kind, opener = _FORMATS[".json"]
-        parts = opener(data, file, reading) if opener else {}
+        parts = opener(data, file, reading) if opener else None
     except ImportError as error:
         raise InputError(
             f"{file} is {kind}, which needs {error.name}. Run: pip install 'cuefit[formats]'"
@@ -61,12 +71,7 @@ def read_file(path: Path, reading: Reading, verbatim: bool) -> list[InputTable]:
             f"{file} cannot be read as {kind} ({reason}). If the program that wrote it can open "
             "it, save the trials there on their own, or as CSV."
         ) from None
-    tables = (
-        choice.chosen(parts, file, kind, reading)
-        if opener
-        else [read_delimited(data, file, reading, verbatim)]
-    )
-    return [replace(table, sources={file: digest}) for table in tables]
+    return kind, data, digest, parts
 
 
 def _contents(path: Path, text: bool) -> tuple[bytes, str]:

@@ -13,7 +13,7 @@ import pandas as pd
 
 from cuefit.data import limits, patterns, values
 from cuefit.data.files import copies, formats, frames, numerals, summaries
-from cuefit.data.reading import Reading
+from cuefit.data.reading import SIDE_TABLES, Reading
 from cuefit.data.table import InputTable, find
 from cuefit.errors import InputError, unknown
 
@@ -80,7 +80,7 @@ def load_beside(source: Any, option: str, reading: Reading, verbatim: bool = Fal
 
 
 def _read_files(source: Any, reading: Reading, verbatim: bool = False) -> InputTable:
-    beside = (reading.exemplars, reading.stimuli, reading.key_table, reading.prototype_table)
+    beside = [getattr(reading, option) for option in SIDE_TABLES]
     tables, rows, cells = [], 0, 0
     for path in paths(source, [each for each in beside if isinstance(each, str)]):
         for table in formats.read_file(path, reading, verbatim):

@@ -71,6 +71,7 @@ def gcm(metric: str = "euclidean", kernel: str = "exponential", equal: bool = Fa
         start=lambda x, seen: [{"gamma": 1.5}, {"gamma": 0.02}, {"gamma": 20.0}],
         special_cases=[{"gamma": 1.0}],
         search="adaptive",
+        takes_distances=True,
         strategy="exemplar",
         references=[NOSOFSKY_1986, NOSOFSKY_STANTON],
     )
@@ -125,6 +126,7 @@ def exemplar_rw(
         special_cases=[dict.fromkeys(extras, 0.0)] if extras else [],
         n_labels=n_labels,
         search="adaptive",
+        takes_distances=True,
         strategy="exemplar",
         references=[NOSOFSKY_PALMERI, NOSOFSKY_STANTON],
     )

@@ -68,7 +68,8 @@ class Retrieval:
     def among(self, p: Values, x: Inputs, items: Array, strength: Array, values: Array) -> Mixture:
         """Each probe's chance to retrieve each item. From an empty memory comes the first guess."""
         space = self.space or Space()
-        similarity = space.log_similarity(self.rates(p, x), x.probes[:, None] - items)
+        offsets = x._replace(exemplars=items).offsets(x.probes)
+        similarity = space.log_similarity(self.rates(p, x), offsets)
         known = strength > 0
         # Far probes have huge negative logarithms, in which a strength would be rounded away.
         nearest = jax.lax.stop_gradient(jnp.where(known, similarity, _NEVER).max(-1, keepdims=True))
@@ -84,6 +85,8 @@ class Retrieval:
         """A start at which similarity falls by `exp(-rate)` across each cue's range."""
         span = np.where(np.ptp(x.probes, axis=0) > 0, np.ptp(x.probes, axis=0), 1)
         span = span.mean() if self.equal else span
+        if x.distances is not None:
+            span = x.distances.max() or 1.0
         if not self.space:
             return {"s": np.exp(-rate / span)}
         w = np.ones(x.probes.shape[1]) / span**self.space.r
@@ -144,12 +147,15 @@ def exemplar(retrieval: Retrieval) -> Model:
         retrieval.mean_criterion,
         retrieval,
         about=f"The mean criterion of similar exemplars, {attention}.",
+        takes_distances=True,
         references=[HELVERSEN_2009],
     )
 
 
 def exemplar_simple(metric: str | None = None, kernel: str | None = None) -> Model:
-    return replace(exemplar(metric, kernel, equal=True), name="exemplar-simple")
+    # A matrix has no cues to weight, so there `exemplar` is this model already.
+    model = exemplar(metric, kernel, equal=True)
+    return replace(model, name="exemplar-simple", takes_distances=False)
 
 
 @Member
@@ -160,6 +166,7 @@ def exemplar_competitive(retrieval: Retrieval) -> Model:
         retrieval,
         about="The criterion of one exemplar, which is retrieved by its similarity.",
         competes=True,
+        takes_distances=True,
         start=lambda x, seen: [retrieval.sharpness(x, rate) for rate in (1, 5)],
         references=[ALBRECHT],
     )

@@ -210,6 +210,7 @@ def _mean_criterion(x: Inputs) -> Array:
 mean = replace(
     _table("mean", "The baseline: the mean training criterion.", [HELVERSEN_2009], _mean_criterion),
     strategy="guessing",
+    takes_distances=True,
 )
 
 

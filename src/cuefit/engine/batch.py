@@ -1,25 +1,34 @@
-"""Problems of one shape, and the one compiled function that descends on any of them."""
+"""Problems of one shape, and the compiled programs that evaluate and descend on any of them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from operator import itemgetter
 from typing import Any, NamedTuple
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 
 from cuefit.engine.candidate import Candidate, Reduced
-from cuefit.engine.layout import Layout
-from cuefit.engine.solver import Limits, Quadratic, descend, quadratic
+from cuefit.engine.descent import programs
+from cuefit.engine.descent.lanes import Jobs
+from cuefit.engine.descent.quasi_newton import descend_by_gradient
+from cuefit.engine.descent.solver import Limits
 from cuefit.execution.runtime import compiled
 from cuefit.models.parameters import Array, Scales, Values
 from cuefit.problems.arrays import SMALLEST
 from cuefit.problems.problem import Problem
 from cuefit.responses.sums import Arrays
 
-JOBS = 512
+JOBS = 256
 """Descents per call. The count used is an argument, so any number shares one compilation."""
+LANES, SCREENING = 8, 64
+"""So many descents, or losses alone, run side by side. More descents would leave lanes idle."""
+FEW_PROBES = 64
+"""Up to this many, launching a kernel takes longer than running it."""
+MANY_PAIRS = 2**14
+"""From so many pairs of a probe and an exemplar, the arithmetic is most of a fit's time."""
+MANY_COORDINATES = 100
+"""With more than this, many steps by the gradient cost less than a few by the Jacobian."""
 LARGEST_BATCH = 64
 SMALL_PROBLEM = 2**17
 """In numbers that one evaluation works through. Each doubling beyond it halves the batch."""
@@ -34,14 +43,21 @@ def capacity(problem: Problem) -> int:
     return max(LARGEST_BATCH // 2**halvings, 1)
 
 
+class Ends(NamedTuple):
+    """Where descents ended, with one entry for each."""
+
+    points: Array
+    loss: Array
+    converged: Array
+
+
 class Optima(NamedTuple):
-    """Where descents ended. The first three have one entry per descent."""
+    """One point for each problem of a batch, and what the model makes of it."""
 
     points: Array
     loss: Array
     converged: Array
     outputs: Arrays
-    """With `information`: for each problem of the batch, at the last point that was tried on it."""
     information: Array
     confirmed: Array = None
     """After a search: whether the starts agreed well enough to make a better optimum unlikely."""
@@ -81,18 +97,40 @@ class Batch:
         return np.clip(np.where(np.isnan(points), base, points), *self.box[:, :, None])
 
     @cached_property
-    def _stacked(self) -> Reduced:
-        size = max(capacity(self.problems[0]), len(self))
-        padded = [*self.reduced, *[self.reduced[0]] * (size - len(self))]
-        return jax.device_put(jax.tree.map(lambda *arrays: np.array(arrays), *padded))
+    def large(self) -> bool:
+        x, memories = self.problems[0].inputs, self.problems[0].memories
+        stored = len(x.exemplars) // memories if x.strength.any() else 1
+        return len(x.probes) * stored * self.layout.n_levels >= MANY_PAIRS
+
+    @property
+    def many_coordinates(self) -> bool:
+        return self.layout.n_moving > MANY_COORDINATES
+
+    @cached_property
+    def side_by_side(self) -> bool:
+        """Whether its arrays are so short that a step for several points costs little more."""
+        model, response = self.candidate.model, self.candidate.response
+        if self.large or self.many_coordinates or response.kinks(model):
+            return False
+        longest = max(array.shape[1] for array in self.reduced[0].observed.values())
+        return model.learns or longest <= FEW_PROBES
 
     def evaluate(self, problem: Array, points: Array) -> Array:
         """The loss at each point, on its problem."""
         return self.descend(problem, points, 1).loss
 
+    def screen(self, problems: Array, points: Array) -> Array:
+        """The same, faster, at `(problems, a multiple of SCREENING, slots)` points."""
+        lots = points.reshape(len(problems), -1, SCREENING, points.shape[-1])
+        losses = self._program(programs.losses, problems[0], lots[0, 0])
+        found = [[losses(i, lot) for lot in own] for i, own in zip(problems, lots, strict=True)]
+        return _or_infinite(np.reshape(found, points.shape[:2]))
+
     def at(self, points: Array) -> Optima:
         """The loss, the outputs and the information at one point for each problem."""
-        return self.descend(np.arange(len(self)), points, 1)._replace(points=points)
+        jobs = self._jobs(np.arange(len(self)), points, self.box, 1, 0.0, np.inf)
+        ends, outputs, information = self._in_lots(jobs, self._objective.width)
+        return Optima(points, _or_infinite(ends[:, 0]), ends[:, 1] > 0, outputs, information)
 
     def descend(
         self,
@@ -103,70 +141,58 @@ class Batch:
         rival: Array = np.inf,
         held: Array = False,
         box: Array | None = None,
-    ) -> Optima:
+    ) -> Ends:
         """Descend from each point, on its problem, without moving the slots that are `held`.
 
         `box` gives each descent limits of its own, `(2, descents, slots)`.
         """
-        moving, each = self.layout.n_moving, np.ones(len(problem))
-        box = np.where(held, points, self.box[:, problem] if box is None else box)[..., :moving]
-        jobs = (
-            problem,
-            points,
-            Limits(box[0], box[1], each * evaluations, each * tolerance, each * rival),
-        )
-        ends, loss, converged = points.copy(), np.empty(len(problem)), np.empty(len(problem), bool)
-        key = (self.candidate.code, self.layout.signature)
-        function = partial(_run_jobs, self.candidate, self.layout)
-        for first in range(0, len(problem), JOBS):
-            used = np.arange(first, min(first + JOBS, len(problem)))
-            padded = jax.tree.map(itemgetter(np.resize(used, JOBS)), jobs)
-            arguments = (self._stacked, padded, len(used))
-            per_job, per_problem = compiled(key, function, *arguments)(*arguments)
-            ends[used, :moving], loss[used], converged[used] = (
-                np.asarray(array)[: len(used)] for array in per_job
-            )
-        outputs, information = jax.tree.map(
-            lambda array: np.asarray(array)[: len(self)], per_problem
-        )
-        return Optima(ends, np.where(np.isnan(loss), np.inf, loss), converged, outputs, information)
+        box = np.where(held, points, self.box[:, problem] if box is None else box)
+        jobs = self._jobs(problem, points, box, evaluations, tolerance, rival)
+        ends = self._by_gradient(jobs) if self.many_coordinates else self._in_lots(jobs, JOBS)[0]
+        points = np.concatenate([ends[:, 2:], points[:, self.layout.n_moving :]], axis=1)
+        return Ends(points, _or_infinite(ends[:, 0]), ends[:, 1] > 0)
+
+    def _jobs(self, problem: Array, points: Array, box: Array, *stops: Array) -> Jobs:
+        each = np.ones(len(problem))
+        lower, upper = box[..., : self.layout.n_moving]
+        return Jobs(problem, points, Limits(lower, upper, *(each * stop for stop in stops)))
+
+    def _in_lots(self, jobs: Jobs, size: int) -> Any:
+        """The results of `run_jobs`, for so many jobs at a time, one lot after another."""
+        lots = []
+        for first in range(0, len(jobs.problem), size):
+            count = min(size, len(jobs.problem) - first)
+            padded = jax.tree.map(itemgetter(first + np.arange(JOBS).clip(max=count - 1)), jobs)
+            results = self._program(programs.descents, padded, count)(padded, count)
+            lots.append(jax.tree.map(lambda array, n=count: np.asarray(array)[:n], results))
+        return lots[0] if len(lots) == 1 else jax.tree.map(lambda *a: np.concatenate(a), *lots)
+
+    def _by_gradient(self, jobs: Jobs) -> Array:
+        def evaluate(problem: Array, point: Array) -> Any:
+            program = self._program(programs.loss_and_gradient, problem, point)
+            return jax.tree.map(np.asarray, program(problem, point))
+
+        each = (jax.tree.map(itemgetter(i), jobs) for i in range(len(jobs.problem)))
+        return np.array([descend_by_gradient(partial(evaluate, i), *job) for i, *job in each])
+
+    def _program(self, function: Callable[..., Any], *arguments: Any) -> Callable[..., Any]:
+        """One of `programs`, compiled for such arguments, with this batch's arrays filled in."""
+        key = (function, self.candidate.code, self.layout.signature, self._objective.width)
+        bound, small = partial(function, self._objective), not self.large
+        return partial(compiled(key, bound, self._stacked, *arguments, small=small), self._stacked)
+
+    @cached_property
+    def _objective(self) -> programs.Objective:
+        return programs.Objective(self.candidate, self.layout, LANES if self.side_by_side else 1)
+
+    @cached_property
+    def _stacked(self) -> Reduced:
+        size = max(capacity(self.problems[0]), len(self))
+        padded = [*self.reduced, *[self.reduced[0]] * (size - len(self))]
+        if size == 1:  # it may be huge, and a view saves a copy
+            return jax.device_put(jax.tree.map(lambda array: np.asarray(array)[None], *padded))
+        return jax.device_put(jax.tree.map(lambda *arrays: np.array(arrays), *padded))
 
 
-def _run_jobs(candidate: Candidate, layout: Layout, batch: Reduced, jobs: Any, count: Array) -> Any:
-    """One job after another: side by side, every descent would last as long as the slowest."""
-    moving = layout.n_moving
-
-    @jax.jit  # traced once, for its shapes and for the loop
-    def evaluate(reduced: Reduced, rest: Array, at: Array) -> tuple[Quadratic, Arrays]:
-        def outputs(at: Array) -> Arrays:
-            values = layout.decode(jnp.concatenate([at, rest]), reduced.scales)
-            return candidate.outputs(layout, values, reduced)
-
-        derivative = jax.vmap(lambda along: jax.jvp(outputs, (at,), (along,)), out_axes=(None, 0))
-        found, jacobians = derivative(jnp.eye(moving))
-        return quadratic(candidate.response.terms(found, reduced.observed), found, jacobians), found
-
-    def run(i: Array, results: Any) -> Any:
-        problem, point, limits = jax.tree.map(itemgetter(i), jobs)
-        start = point[:moving]
-        on_problem = partial(evaluate, jax.tree.map(itemgetter(problem), batch), point[moving:])
-        if moving:
-            end = descend(on_problem, start, blank, limits)
-            per_job = (end.point, end.here.loss, end.converged)
-            per_problem = (end.outputs, end.here.information)
-        else:
-            here, outputs = on_problem(start)
-            per_job, per_problem = (start, here.loss, True), (outputs, here.information)
-        return (
-            jax.tree.map(lambda whole, one: whole.at[i].set(one), results[0], per_job),
-            jax.tree.map(lambda whole, one: whole.at[problem].set(one), results[1], per_problem),
-        )
-
-    points, first = jobs[1], jax.tree.map(itemgetter(0), batch)
-    _, blank = evaluate.eval_shape(first, points[0, moving:], points[0, :moving])
-    blank, n_problems = jax.tree.map(jnp.zeros_like, blank), len(batch.inputs.probes)
-    per_job = (points[:, :moving], jnp.zeros(JOBS), jnp.zeros(JOBS, bool))
-    per_problem = jax.tree.map(
-        lambda a: jnp.zeros((n_problems, *a.shape)), (blank, jnp.zeros((moving, moving)))
-    )
-    return jax.lax.fori_loop(0, count, run, (per_job, per_problem))
+def _or_infinite(loss: Array) -> Array:
+    return np.where(np.isnan(loss), np.inf, loss)

@@ -3,8 +3,8 @@
 import numpy as np
 
 from cuefit.engine.batch import Batch, Optima
-from cuefit.engine.search import data_starts, middle
-from cuefit.engine.solver import quadratic
+from cuefit.engine.descent.solver import quadratic
+from cuefit.engine.starts import data_starts, middle
 from cuefit.models.parameters import Array
 from cuefit.responses.sums import Arrays
 

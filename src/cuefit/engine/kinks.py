@@ -14,6 +14,7 @@ import numpy as np
 
 from cuefit.engine import search
 from cuefit.engine.batch import Batch, Optima
+from cuefit.engine.starts import data_starts, middle, spread
 from cuefit.models.parameters import Array, Values
 
 LADDER = (1.5, 2.5, 3.5, 4.5, 5.5, 6.5, 8.5, 11.5, 17.5, 30.5, 55.5, 99.5)
@@ -36,9 +37,9 @@ class _End(NamedTuple):
 def search_across_kinks(batch: Batch, nested: Sequence[Sequence[Values]]) -> Optima:
     """As `search.search`, for a batch that has `kinked_coordinates`."""
     criteria = kinked_coordinates(batch)
-    given, random = search.data_starts(batch), search.spread(batch, SCREENED)
+    given, random = data_starts(batch), spread(batch, SCREENED)
     random[:, ::2] = batch.encode([each[:1] * (SCREENED // 2) for each in given], random[:, ::2])
-    starts = np.concatenate([batch.encode(given, search.middle(batch)), random], axis=1)
+    starts = np.concatenate([batch.encode(given, middle(batch)), random], axis=1)
     ridges = [_Ridge(batch, problem, criteria) for problem in range(len(batch))]
     for ridge, own in zip(ridges, starts, strict=True):
         ridge.enter(ridge.by_promise(own)[:SEEDS])
@@ -47,10 +48,8 @@ def search_across_kinks(batch: Batch, nested: Sequence[Sequence[Values]]) -> Opt
     def best() -> Array:
         return np.array([ridge.best.point for ridge in ridges])[:, None]
 
-    required = [[*each, *search.users_start(batch)] for each in nested]
-    more = [batch.encode(required, best())] if required[0] else []
-    more += [search.special_case(batch, s, best()) for s in batch.candidate.model.special_cases]
-    more += [search.spread(batch, batch.candidate.starts, 1)] if batch.candidate.starts else []
+    more = search.required_starts(batch, nested, best())
+    more += [spread(batch, batch.candidate.starts, 1)] if batch.candidate.starts else []
     confirmed = np.ones(len(batch), bool)
     for ridge in ridges:
         followed = ridge.best.loss

@@ -14,7 +14,7 @@ from cuefit.engine.batch import Batch, Optima
 from cuefit.engine.curvature import Correction, Uncertainty, allowance, near_an_end
 from cuefit.engine.exact import is_exact
 from cuefit.engine.kinks import kinked_coordinates
-from cuefit.engine.search import data_starts
+from cuefit.engine.starts import data_starts
 from cuefit.models.parameters import Array, Direction, Range, Scales
 
 WEAK, OPEN, FLAT = 0.05, 0.25, 2.0
@@ -59,7 +59,11 @@ def ridge_ends(
     wanted = np.array([problem.intervals for problem in batch.problems])
     if wanted.any() and not is_exact(batch):
         wanted &= np.isfinite(found.loss + survey.allowed)
-        survey.follow(_chosen(batch, found, estimates, known, wanted))
+        ridges = _chosen(batch, found, estimates, known, wanted)
+        if batch.many_coordinates:  # following them would take hours, so they count as endless
+            survey.ends[np.unique(ridges.problem)] = [[-np.inf], [np.inf]]
+        else:
+            survey.follow(ridges)
     return survey.ends, survey.profiled
 
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from cuefit.engine.batch import Batch, Optima
 from cuefit.engine.candidate import flat
-from cuefit.engine.search import FINE, data_starts, middle
+from cuefit.engine.search import FINE
+from cuefit.engine.starts import data_starts, middle
 from cuefit.models.parameters import Array, Values
 
 STRONG_EVIDENCE = 3.0

@@ -5,9 +5,18 @@ from collections.abc import Sequence
 import numpy as np
 
 from cuefit.engine.batch import Batch, Optima
-from cuefit.engine.candidate import flat
-from cuefit.engine.solver import FAR, SAME
-from cuefit.models.parameters import Array, Sign, Values
+from cuefit.engine.breeding import bred
+from cuefit.engine.descent.solver import FAR, SAME
+from cuefit.engine.starts import (
+    by_promise,
+    data_starts,
+    further,
+    middle,
+    spread,
+    users_start,
+    varying_signs,
+)
+from cuefit.models.parameters import Array, Values
 
 ROUGH, FINE = 1e-4, 1e-8
 """Tolerances: of the descents that explore, and of the last one."""
@@ -17,6 +26,8 @@ AGREEING = 3
 """That many descents must find the optimum before the search ends."""
 ROUND, SURE_ROUNDS, ROUNDS = 6, 3, 24
 """Rounds of further starts: their size, how many a global search always makes, and the most."""
+BREEDINGS, AS_GOOD = 5, 0.02
+"""A rugged likelihood is searched afresh until two searches end so close, or so many times."""
 MANY_PARAMETERS = 6
 """With more than this, a few starts too often agree on the wrong optimum."""
 MANY_PROBES = 256
@@ -25,122 +36,109 @@ IDLE = 0.01
 """The information below which a coordinate hardly matters."""
 
 
-def spread(batch: Batch, count: int, turn: int = 0) -> Array:
-    """A seeded Latin hypercube over the typical values, alike for every problem and condition."""
-    signs = _varying_signs(batch)  # no descent can part them, so their starts must differ
-    members = {member: i for i, member in enumerate([*batch.layout.where, *signs])}
-    columns = [members[s.name if s.name in signs else s.member] for s in batch.layout.slots]
-    rng = np.random.default_rng([batch.candidate.seed, turn])
-    strata = rng.permuted(np.tile(np.arange(count)[:, None], len(members)), axis=0)
-    cube = (strata + rng.random(strata.shape)) / count
-    low, high = batch.typical[:, :, None]
-    return low + cube[:, columns] * (high - low)
-
-
-def _varying_signs(batch: Batch) -> list[str]:
-    blocks = [b for b in batch.layout.blocks.values() if isinstance(b.declared, Sign)]
-    slots = (slot for block in blocks for row in block.slots for slot in row)
-    return list(dict.fromkeys(s.name for s in slots if s.free and s.name != s.member))
-
-
-def middle(batch: Batch) -> Array:
-    return batch.typical.mean(0)[:, None]
-
-
-def data_starts(batch: Batch) -> list[list[Values]]:
-    start, seen = batch.candidate.model.start, batch.candidate.response.seen
-    if start is None:
-        return [[{}]] * len(batch)
-    return [list(start(flat(each.inputs), seen(each.observed))) for each in batch.reduced]
-
-
-def users_start(batch: Batch) -> list[Values]:
-    if all(slot.start is None for slot in batch.layout.slots):
-        return []
-    blocks = batch.layout.blocks.items()
-    return [{n: np.array([[s.start for s in row] for row in b.slots], float) for n, b in blocks}]
-
-
 def search(batch: Batch, nested: Sequence[Sequence[Values]]) -> Optima:
     """`nested` holds, for each problem, the solutions of the models that this one contains."""
-    slots, candidate, everyone = batch.layout.slots, batch.candidate, np.arange(len(batch))
-    given = data_starts(batch)
-    starts, pool = batch.encode(given, middle(batch)), _Pool(batch)
-    if all(slot.fixed is not None for slot in slots):
-        return finish(batch, starts[:, 0], np.ones(len(batch), bool))
-    effort, starts = _effort(batch, len(given[0])), _by_promise(batch, starts)
-    if effort == "local":
-        starts = starts[:, :AGREEING]
-    else:
-        random, half = spread(batch, SCREENED), SCREENED // 2
-        # Half of them take what the data say of some parameters, and spread only the others.
-        random[:, :half] = batch.encode([each[:1] * half for each in given], random[:, :half])
-        wanted = AGREEING + 1 - starts.shape[1] - len(nested[0])
-        starts = np.concatenate([starts, _by_promise(batch, random)[:, : max(wanted, 1)]], axis=1)
+    given, pool = data_starts(batch), _Pool(batch)
+    if all(slot.fixed is not None for slot in batch.layout.slots):
+        return finish(batch, batch.encode(given, middle(batch))[:, 0], np.ones(len(batch), bool))
+    effort = _effort(batch, len(given[0]))
+    starts = _first_starts(batch, given, effort, len(nested[0]))
+    pool.descend(pool.everyone, starts[:, :1])  # alone, so that the others have a rival
+    others = [starts[:, 1:], *required_starts(batch, nested, pool.best[:, None])]
+    pool.descend(pool.everyone, np.concatenate(others, axis=1))
+    if batch.candidate.starts:
+        pool.descend(pool.everyone, spread(batch, batch.candidate.starts))
 
-    pool.descend(everyone, starts[:, :1])  # alone, so that the others have a rival
-    required, leader = [[*each, *users_start(batch)] for each in nested], pool.best[:, None]
-    others = [batch.encode(required, leader)] if required[0] else []
-    others += [special_case(batch, each, leader) for each in candidate.model.special_cases]
-    pool.descend(everyone, np.concatenate([starts[:, 1:], *others], axis=1))
-    if candidate.starts:
-        pool.descend(everyone, spread(batch, candidate.starts))
-    sure = 1 if batch.layout.n_parameters > MANY_PARAMETERS and starts.shape[1] > 1 else 0
-    sure = SURE_ROUNDS if effort == "global" else sure
-    improved = np.zeros(len(batch), bool)
-    for turn in range(1, ROUNDS + 1):
-        doubt = improved if effort == "local" else pool.unsettled()
-        problems, before = np.flatnonzero(doubt | (turn <= sure)), pool.least.copy()
-        if not len(problems):
-            break
-        pool.descend(problems, _further(batch, pool.best, turn)[problems])
-        improved = pool.least < before - SAME
-    for slot in batch.layout.whole:
-        starts = np.repeat(pool.best[:, None], int(slots[slot].high - slots[slot].low) + 1, axis=1)
-        low, high = batch.box[:, :, slot]
-        starts[..., slot] = np.linspace(low, high, starts.shape[1], axis=1)
-        pool.descend(everyone, starts, as_evidence=False)
-    if effort == "global":
+    if effort == "rugged":
+        confirmed = _breed_until_repeated(batch, pool)
+    elif batch.many_coordinates:  # each descent takes seconds
+        confirmed = (pool.losses < pool.least[:, None] + 10 * AS_GOOD).sum(1) > 1
+    else:
+        unsure = batch.layout.n_parameters > MANY_PARAMETERS and starts.shape[1] > 1
+        _more_rounds(batch, pool, effort, SURE_ROUNDS if effort == "global" else int(unsure))
+        confirmed = None
+    _try_whole_numbers(batch, pool)
+    if effort in ("global", "rugged") and not batch.many_coordinates:
         _leave_bounds(batch, pool)
-    signs = _varying_signs(batch)
-    for flip in [i for i, slot in enumerate(slots) if slot.name in signs] * 2:
-        flipped = pool.best.copy()
-        flipped[:, flip] = np.where(flipped[:, flip] < 0, 1, -1)
-        pool.descend(everyone, flipped[:, None])
-    return finish(batch, pool.best, ~pool.unsettled() | (effort == "local"))
+    _flip_signs(batch, pool)
+    if confirmed is None:
+        confirmed = ~pool.unsettled() | (effort == "local")
+    return finish(batch, pool.best, confirmed)
 
 
 def _effort(batch: Batch, n_starts: int) -> str:
     """The search that the model declares, or a wider one where its grounds do not hold."""
-    slots, declared = batch.layout.slots, batch.candidate.model.search
-    if declared == "global" or any(slot.tie for slot in slots) or _varying_signs(batch):
+    slots, model = batch.layout.slots, batch.candidate.model
+    if model.search == "global" and model.learns and batch.side_by_side:
+        return "rugged"
+    if model.search == "global" or any(slot.tie for slot in slots) or varying_signs(batch):
         return "global"
     constrained = any(not slot.free or slot.bounded or slot.name != slot.member for slot in slots)
     rough = n_starts > 1 and len(batch.problems[0].inputs.probes) < MANY_PROBES
-    wider = declared == "adaptive" or constrained or rough or batch.candidate.starts
+    wider = model.search == "adaptive" or constrained or rough or batch.candidate.starts
     return "adaptive" if wider else "local"
 
 
-def _by_promise(batch: Batch, starts: Array) -> Array:
-    """Each problem's starts, the lowest loss first."""
-    if starts.shape[1] == 1:
-        return starts
-    loss = batch.evaluate(np.repeat(np.arange(len(batch)), starts.shape[1]), np.concatenate(starts))
-    order = np.argsort(loss.reshape(len(batch), -1), axis=1, kind="stable")
-    return np.take_along_axis(starts, order[..., None], axis=1)
+def _first_starts(batch: Batch, given: list[list[Values]], effort: str, n_nested: int) -> Array:
+    """The model's own, the most promising first, and enough random ones to check them."""
+    own = by_promise(batch, batch.encode(given, middle(batch)))
+    wanted = AGREEING + 1 - own.shape[1] - n_nested
+    if effort == "local":
+        return own[:, :AGREEING]
+    if effort == "rugged" or (batch.large and own.shape[1] >= AGREEING):
+        return own
+    random, half = spread(batch, SCREENED), SCREENED // 2
+    # Half of them take what the data say of some parameters, and spread only the others.
+    random[:, :half] = batch.encode([each[:1] * half for each in given], random[:, :half])
+    return np.concatenate([own, by_promise(batch, random)[:, : max(wanted, 1)]], axis=1)
 
 
-def _further(batch: Batch, best: Array, turn: int) -> Array:
-    """A round of starts: half afresh, and half the best point with some coordinates changed."""
-    rng = np.random.default_rng([batch.candidate.seed, turn, 1])
-    fresh, moving = spread(batch, ROUND, turn), batch.layout.n_moving
-    shape = fresh.shape[1:]
-    # The best optimum is often one in which a parameter is far beyond its typical values.
-    wide = np.arange(shape[1]) < moving
-    fresh = fresh + wide * (fresh - middle(batch)) * rng.exponential(0.6, (ROUND, 1))
-    kept = (rng.random(shape) > 0.35) & (np.arange(ROUND) % 2 == 0)[:, None]
-    kept[np.arange(ROUND), rng.integers(max(moving, 1), size=ROUND)] = False
-    return np.clip(np.where(kept, best[:, None], fresh), *batch.box[:, :, None])
+def required_starts(batch: Batch, nested: Sequence[Sequence[Values]], best: Array) -> list[Array]:
+    """The user's start, and the fits of the simpler models that this one must not fall behind."""
+    named = [[*each, *users_start(batch)] for each in nested]
+    special = [_special_case(batch, each, best) for each in batch.candidate.model.special_cases]
+    return [batch.encode(named, best), *special] if named[0] else special
+
+
+def _more_rounds(batch: Batch, pool: "_Pool", effort: str, sure_rounds: int) -> None:
+    """For everyone at first, and then for the problems that are still in doubt."""
+    improved = np.zeros(len(batch), bool)
+    for turn in range(1, ROUNDS + 1):
+        doubt = improved if effort == "local" else pool.unsettled()
+        problems, before = np.flatnonzero(doubt | (turn <= sure_rounds)), pool.least.copy()
+        if not len(problems):
+            return
+        pool.descend(problems, further(batch, pool.best, ROUND, turn)[problems])
+        improved = pool.least < before - SAME
+
+
+def _breed_until_repeated(batch: Batch, pool: "_Pool") -> Array:
+    """For each problem, whether two independent searches ended at its best loss."""
+    ends, repeated = np.full((len(batch), BREEDINGS), np.inf), np.zeros(len(batch), bool)
+    for turn in range(BREEDINGS):
+        if repeated.all():
+            break
+        problems = np.flatnonzero(~repeated)
+        ends[problems, turn] = pool.descend(problems, bred(batch, problems, turn))
+        repeated = (ends <= pool.least[:, None] + AS_GOOD).sum(1) > 1
+    return repeated
+
+
+def _try_whole_numbers(batch: Batch, pool: "_Pool") -> None:
+    for place in batch.layout.whole:
+        slot, (low, high) = batch.layout.slots[place], batch.box[:, :, place]
+        starts = np.repeat(pool.best[:, None], int(slot.high - slot.low) + 1, axis=1)
+        starts[..., place] = np.linspace(low, high, starts.shape[1], axis=1)
+        pool.descend(pool.everyone, starts, as_evidence=False)
+
+
+def _flip_signs(batch: Batch, pool: "_Pool") -> None:
+    """Each sign that varies by condition, in turn, twice over."""
+    signs = varying_signs(batch)
+    for place in [i for i, slot in enumerate(batch.layout.slots) if slot.name in signs] * 2:
+        flipped = pool.best.copy()
+        flipped[:, place] = np.where(flipped[:, place] < 0, 1, -1)
+        pool.descend(pool.everyone, flipped[:, None])
 
 
 def _leave_bounds(batch: Batch, pool: "_Pool") -> None:
@@ -167,17 +165,21 @@ class _Pool:
 
     def __init__(self, batch: Batch):
         self.batch, self.best = batch, middle(batch)[:, 0]
+        self.everyone = np.arange(len(batch))
         self.least = np.full(len(batch), np.inf)
         self.losses = np.empty((len(batch), 0))
         """NaN where a problem sat a round out, or a descent did not converge."""
         self.creeping = np.empty((len(batch), 0))
         """Of those that did not, which on a long ridge may be all."""
 
-    def descend(self, problems: Array, starts: Array, as_evidence: bool = True) -> None:
-        """Starts next to the best point are no evidence that it is the optimum."""
+    def descend(self, problems: Array, starts: Array, as_evidence: bool = True) -> Array:
+        """The least loss that each of these problems reached from its starts.
+
+        Starts next to the best point are no evidence that it is the optimum.
+        """
         count = starts.shape[1]
         if not count * len(problems):
-            return
+            return np.full(len(problems), np.inf)
         jobs = np.repeat(problems, count)
         reached = self.batch.descend(jobs, np.concatenate(starts), 100, ROUGH, self.least[jobs])
         if as_evidence:
@@ -190,6 +192,7 @@ class _Pool:
         won = reached.loss[winner] < self.least[problems]
         self.best[problems[won]] = reached.points[winner[won]]
         self.least[problems[won]] = reached.loss[winner[won]]
+        return reached.loss[winner]
 
     def unsettled(self) -> Array:
         """Whether another optimum is likely, given how many the descents so far have found.
@@ -205,7 +208,7 @@ class _Pool:
         return np.isfinite(self.least) & ~(enough & (hits >= AGREEING))
 
 
-def special_case(batch: Batch, special: Values, start: Array) -> Array:
+def _special_case(batch: Batch, special: Values, start: Array) -> Array:
     """The best point found with some parameters held at the values of a simpler model."""
     held = np.zeros(len(batch.layout.slots), bool)
     for name in special:
@@ -216,9 +219,14 @@ def special_case(batch: Batch, special: Values, start: Array) -> Array:
 
 def finish(batch: Batch, points: Array, confirmed: Array) -> Optima:
     problems = np.arange(len(batch))
+    if batch.many_coordinates:  # the last digits would take longer than all the rest
+        settled = batch.descend(problems, points, 2000, ROUGH / 10)
+        return batch.at(settled.points)._replace(converged=settled.converged, confirmed=confirmed)
     settled = batch.descend(problems, points, 2000, FINE)
     polished = batch.descend(problems, settled.points, 5, 1e-14)  # the last digits of the estimates
-    found = batch.at(_onto_bounds(batch, polished))
+    found = batch.at(polished.points)
+    if ((points := _onto_bounds(batch, found)) != found.points).any():
+        found = batch.at(points)
     return found._replace(converged=settled.converged, confirmed=confirmed)
 
 
@@ -228,7 +236,7 @@ def _onto_bounds(batch: Batch, found: Optima) -> Array:
     With perfect separation, say, a smaller noise is always better, by less than rounding. A
     coordinate that is as good at both of its bounds does not matter, and stays.
     """
-    points, loss, moving = found.points, found.loss, batch.layout.n_moving
+    points, loss, moving = found.points.copy(), found.loss, batch.layout.n_moving
     inside = ((points > batch.box[0]) & (points < batch.box[1]))[:, :moving]
     idle = np.einsum("cii->ci", found.information) < IDLE
     near = (abs(points - batch.box).min(0) < 1e-5)[:, :moving]

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -88,7 +87,7 @@ def _batches(candidate: Candidate, problems: Sequence[Problem]) -> Iterator[dict
 
 def _nested_starts(batch: Batch) -> list[list[Values]]:
     starts: list[list[Values]] = [[] for _ in batch.problems]
-    solved: dict[Hashable, list[Solution | None]] = {}
+    solved: dict[Hashable, list[Values]] = {}
     for nested in batch.candidate.model.nests:
         if nested.model.other_labels(len(batch.candidate.labels)):
             continue
@@ -96,13 +95,23 @@ def _nested_starts(batch: Batch) -> list[list[Values]]:
         layout = simpler.layout(batch.problems[0].levels)
         key = (simpler.code, simpler.name, simpler.columns)
         if key not in solved:
-            plain = [replace(each, held_out={}, intervals=False) for each in batch.problems]
-            solved[key] = solve(simpler, plain)
-        for each, reduced, solution in zip(starts, batch.reduced, solved[key], strict=True):
-            values, x = solution.values if solution else {}, flat(reduced.inputs)
+            solved[key] = _best_values(simpler, batch.problems)
+        for each, reduced, values in zip(starts, batch.reduced, solved[key], strict=True):
+            x = flat(reduced.inputs)
             levels = [nested.embed(layout.for_model(values, i), x) for i in range(layout.n_levels)]
             each.append({n: np.array([np.ravel(level[n]) for level in levels]) for n in levels[0]})
     return starts
+
+
+def _best_values(candidate: Candidate, problems: Sequence[Problem]) -> list[Values]:
+    """Only the estimates, without their intervals and scores."""
+    best: list[Values] = [{}] * len(problems)
+    for members in _batches(candidate, problems):
+        batch = Batch(candidate, [problems[i] for i in members], list(members.values()))
+        values = batch.decode(_optima(batch)[0].points[:, None])
+        for place, i in enumerate(members):
+            best[i] = {name: value[place, 0] for name, value in values.items()}
+    return best
 
 
 def _optima(batch: Batch) -> tuple[Optima, Array]:

@@ -22,14 +22,20 @@ MOST_PROGRAMS = 100
 """So many stay loaded. Each holds hundreds of memory mappings, of which Linux allows a process
 65,530, and XLA aborts when they run out."""
 COMPILER_OPTIONS: dict[str, Any] = {
-    # By default XLA hands the tiny steps of one descent to other cores, at thrice the cost.
+    # The cores are busy with other participants. XLA would hand each small step of a fit to
+    # another thread, at thrice the cost, and add up each row in slow pieces.
     "xla_cpu_scheduler_type": "CPU_SCHEDULER_TYPE_MEMORY_OPTIMIZED",
-    # These three make compiling more than twice as fast, and the program no slower.
-    "xla_cpu_use_fusion_emitters": False,
+    "xla_disable_hlo_passes": "cpu-parallel-task-assigner,tree_reduction_rewriter",
+    "xla_cpu_multi_thread_eigen": False,
+    "xla_cpu_experimental_ynn_fusion_type": "",
+    "xla_cpu_prefer_vector_width": 512,
+    # These shorten the compilation, and leave the program as fast.
     "xla_cpu_parallel_codegen_split_count": 1,
     "xla_llvm_disable_expensive_passes": True,
 }
 """They affect only speed. XLA's options come and go, so one that it does not know is dropped."""
+FOR_SMALL_ARRAYS = {"xla_cpu_use_fusion_emitters": False}
+"""With this, compiling takes half the time, but exponentials are not vectorised."""
 
 abandoned: ContextVar[threading.Event | None] = ContextVar("abandoned", default=None)
 """In a worker thread: an event that is set once nobody waits for its task any more."""
@@ -118,7 +124,9 @@ def _compile(lowered: jax.stages.Lowered, options: dict[str, Any]) -> Any:
         return _compile(lowered, known)
 
 
-def compiled(key: Hashable, function: Callable[..., Any], *arguments: Any) -> Any:
+def compiled(
+    key: Hashable, function: Callable[..., Any], *arguments: Any, small: bool = False
+) -> Any:
     """Compile a function once per key and shape, whichever thread asks.
 
     A thread whose run has been interrupted ends here, between two calls of compiled code.
@@ -131,6 +139,8 @@ def compiled(key: Hashable, function: Callable[..., Any], *arguments: Any) -> An
         A function that JAX can trace.
     *arguments
         Arrays, or trees of them, with the shapes to compile for.
+    small
+        Whether it works on arrays so small that a quick compilation matters more.
 
     Returns
     -------
@@ -142,7 +152,8 @@ def compiled(key: Hashable, function: Callable[..., Any], *arguments: Any) -> An
     name = key, shapes(arguments)
     with _building.setdefault(name, threading.Lock()):
         if (program := _compiled.get(name)) is None:
-            program = _compile(jax.jit(function).lower(*arguments), COMPILER_OPTIONS)
+            options = COMPILER_OPTIONS | FOR_SMALL_ARRAYS if small else COMPILER_OPTIONS
+            program = _compile(jax.jit(function).lower(*arguments), options)
         with _lock:
             _compiled.pop(name, None)
             _compiled[name] = program

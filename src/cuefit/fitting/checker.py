@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from cuefit.engine.batch import Batch
-from cuefit.engine.search import spread
 from cuefit.engine.simulation import Simulator
 from cuefit.engine.solve import solve
+from cuefit.engine.starts import spread
 from cuefit.errors import InputError
 from cuefit.execution.runtime import numerics
 from cuefit.fitting.foresight import UNSEEN

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
+from jax.custom_batching import custom_vmap
 
 from cuefit.models.inputs import Inputs
 from cuefit.models.learning.lessons import LEARNER, lessons, per_step
@@ -33,6 +34,15 @@ class _Clusters(NamedTuple):
 def _first_largest(activation: Array) -> Array:
     """Symmetric stimuli tie, and rounding must not decide which cluster wins."""
     return jnp.argmax(activation >= _TIED * activation.max())
+
+
+@custom_vmap
+def _for_any(holds: Array) -> Array:
+    """One answer for all the parameter sets that run side by side, so that a branch stays one."""
+    return holds
+
+
+_for_any.def_vmap(lambda size, batched, holds: (_for_any(holds.any()), False))
 
 
 def _sustain_trial(p: Values, net: _Clusters, lesson: tuple[Array, Array]) -> tuple[Any, Array]:
@@ -109,5 +119,5 @@ def sustain(p: Values, x: Inputs) -> Array:
     # Every trial could recruit a cluster, but few do: make room for all only if a few run out.
     few = min(2 * len(real), max(len(stimuli) // 4, 16))
     net, output = run(few)
-    output = jax.lax.cond(net.count > few, lambda: run(len(stimuli))[1], lambda: output)
+    output = jax.lax.cond(_for_any(net.count > few), lambda: run(len(stimuli))[1], lambda: output)
     return jax.nn.log_softmax(p["d"] * output)

@@ -1,6 +1,5 @@
-"""A damped Gauss-Newton descent within bounds, small enough to compile as one loop."""
+"""A damped Gauss-Newton descent within bounds, written as single steps for a compiled loop."""
 
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import jax
@@ -37,11 +36,12 @@ def quadratic(terms: Terms, outputs: Any, jacobians: Any) -> Quadratic:
 
 def _by_log_odds(log_p: Array, jacobian: Array, slope: Array, curvature: Array) -> Any:
     """Two probabilities that sum to 1 depend on one number, which halves the work."""
-    p, q = (namespace(log_p).exp(log_p[..., i]) for i in (0, 1))
+    p = namespace(log_p).exp(log_p[..., 0])
+    q = 1 - p
     return (
         jacobian[..., 0] - jacobian[..., 1],
         slope[..., 0] * q - slope[..., 1] * p,
-        curvature[..., 0] * q**2 + curvature[..., 1] * p**2,
+        curvature[..., 0] * q * q + curvature[..., 1] * p * p,
     )
 
 
@@ -60,13 +60,12 @@ class Limits(NamedTuple):
 class Descent(NamedTuple):
     point: Array
     here: Quadratic
-    outputs: Any
-    """At the last point tried."""
     converged: Array
     hopeless: Array
     evaluations: Array
     trial: Array
-    curvature: Array
+    correction: Array
+    """What the steps so far have shown the information to lack of the true curvature."""
     promised: Array
     damping: Array
 
@@ -75,80 +74,81 @@ SAME = 0.005
 """Two descents that end within this many log-likelihood units found the same optimum."""
 FAR = 6.0
 """An optimum this many log-likelihood units worse than the best is of no interest."""
+SLOW = 0.3
+"""While each step gains more than this, the information alone is the better curvature."""
 
 
-def descend(
-    evaluate: Callable[[Array], tuple[Quadratic, Any]], start: Array, blank: Any, limits: Limits
-) -> Descent:
-    """Levenberg-Marquardt steps from `start`. `blank` has the shapes of the outputs."""
-
-    def advance(state: Descent) -> Descent:
-        there, outputs = evaluate(state.trial)
-        sound = jnp.isfinite(there.gradient.sum() + there.information.sum())
-        gain, first = state.here.loss - there.loss, state.evaluations == 0
-        better = first | (sound & (gain > 0))
-        point, here, curvature = jax.tree.map(
-            lambda new, old: jnp.where(better, new, old),
-            (state.trial, there, _curvature(state, there, gain)),
-            (state.point, state.here, state.curvature),
-        )
-        damping = _damping(state, gain, better, limits.tolerance)
-        damping = jnp.where(first, 0.1 + 0.2 * jnp.linalg.norm(here.gradient), damping)
-        step, trial = _step(point, here.gradient, curvature, damping, limits)
-        promised = -step @ (here.gradient + curvature @ step / 2)
-        promised = jnp.where(promised < 0, jnp.inf, promised)  # a bound has spoilt the step
-        undamped = (damping * (step @ step) <= 0.1 * promised) | (damping < 1e-6)
-        # Next to a kink or to rounding noise, no step is better however short.
-        stuck = ~better & (state.promised < limits.tolerance)
-        arrived = (here.loss >= limits.rival) & (here.loss - limits.rival + promised < SAME)
-        converged = stuck | (undamped & (promised < limits.tolerance)) | arrived
-        slow = here.loss - limits.rival > FAR + 20 * jnp.maximum(gain, promised)
-        hopeless = better & slow & (state.evaluations >= 3)
-        progress = (converged, hopeless, state.evaluations + 1)
-        return Descent(point, here, outputs, *progress, trial, curvature, promised, damping)
-
-    def going(state: Descent) -> Array:
-        ended = state.converged | state.hopeless | jnp.isnan(state.promised)
-        return ~ended & (state.evaluations < limits.evaluations)
-
+def unstarted(start: Array) -> Descent:
     size, one, no = len(start), jnp.ones(()), jnp.zeros((), bool)
     nowhere = Quadratic(jnp.full((), jnp.inf), jnp.zeros(size), jnp.zeros((size, size)))
-    unstarted = (no, no, jnp.zeros((), int), start, nowhere.information, one, one)
-    return jax.lax.while_loop(going, advance, Descent(start, nowhere, blank, *unstarted))
+    return Descent(start, nowhere, no, no, jnp.zeros((), int), start, nowhere.information, one, one)
+
+
+def advance(state: Descent, there: Quadratic, limits: Limits) -> Descent:
+    """One Levenberg-Marquardt step, given the loss at the `trial` point of the last."""
+    sound = jnp.isfinite(there.gradient.sum() + there.information.sum())
+    gain, first = state.here.loss - there.loss, state.evaluations == 0
+    better = first | (sound & (gain > 0))
+    point, here = jax.tree.map(
+        lambda new, old: jnp.where(better, new, old),
+        (state.trial, there),
+        (state.point, state.here),
+    )
+    correction = _correction(state, there, better & (gain < SLOW))
+    curvature = here.information + correction
+    damping = _damping(state, gain, better, limits.tolerance)
+    damping = jnp.where(first, 0.1 + 0.1 * jnp.linalg.norm(here.gradient), damping)
+    step, trial = _step(point, here.gradient, curvature, damping, limits)
+    promised = -step @ (here.gradient + curvature @ step / 2)
+    promised = jnp.where(promised < 0, jnp.inf, promised)  # a bound has spoilt the step
+    undamped = (damping * (step @ step) <= 0.1 * promised) | (damping < 1e-6)
+    # Next to a kink or to rounding noise, no step is better however short.
+    stuck = ~better & (state.promised < limits.tolerance)
+    arrived = (here.loss >= limits.rival) & (here.loss - limits.rival + promised < SAME)
+    converged = stuck | (undamped & (promised < limits.tolerance)) | arrived
+    slow = here.loss - limits.rival > FAR + 20 * jnp.maximum(gain, promised)
+    hopeless = better & slow & (state.evaluations >= 3)
+    progress = (converged, hopeless, state.evaluations + 1)
+    return Descent(point, here, *progress, trial, correction, promised, damping)
+
+
+def has_ended(state: Descent, limits: Limits) -> Array:
+    spent = state.evaluations >= limits.evaluations
+    return state.converged | state.hopeless | jnp.isnan(state.promised) | spent
 
 
 def _damping(state: Descent, gain: Array, better: Array, tolerance: Array) -> Array:
     """Less after a step that kept its promise; after a failed one, enough to halve it."""
     ratio, step = gain / state.promised, state.trial - state.point
-    factor = jnp.where(ratio > 0.7, 0.15, jnp.where(ratio > 0.25, 0.7, 2.0))
+    factor = jnp.where(ratio > 0.7, 0.1, jnp.where(ratio > 0.25, 0.7, 2.0))
     factor = jnp.where(state.promised < tolerance, 1e-3, factor)
     halving = -(step @ state.here.gradient) / (step @ step + 1e-300)
     return jnp.where(better, state.damping * factor, jnp.maximum(4 * state.damping, halving))
 
 
-def _curvature(state: Descent, there: Quadratic, gain: Array) -> Array:
-    """Gauss-Newton while the loss falls fast, then BFGS updates of it (Fletcher & Xu, 1987).
+def _correction(state: Descent, there: Quadratic, wanted: Array) -> Array:
+    """The secant update of Dennis, Gay and Welsch (1981), or zeros where it is not `wanted`.
 
     A model that misses the data has a curvature that Gauss-Newton ignores, and would creep.
     """
     step, change = state.trial - state.point, there.gradient - state.here.gradient
-    expected = state.curvature @ step
-    updated = (
-        state.curvature
-        + jnp.outer(change, change) / (change @ step)
-        - jnp.outer(expected, expected) / (expected @ step)
-    )
-    usable = (gain < 0.5) & (change @ step > 0.05 * (expected @ step)) & (expected @ step > 0)
-    return jnp.where(usable, updated, there.information)
+    unexplained = change - (state.here.information + there.information) @ step / 2
+    foreseen, rise = state.correction @ step, change @ step
+    shrinkage = jnp.minimum(1, abs(unexplained @ step) / (abs(foreseen @ step) + 1e-300))
+    miss, along = unexplained - shrinkage * foreseen, change / rise
+    half = jnp.outer(miss - along * (miss @ step) / 2, along)
+    return jnp.where(wanted & (rise > 0), shrinkage * state.correction + half + half.T, 0)
 
 
 def _step(
     point: Array, gradient: Array, curvature: Array, damping: Array, limits: Limits
 ) -> tuple[Array, Array]:
     """The damped Newton step and its end. What runs into a bound stops there; the rest adapt."""
+    if not len(point):  # every parameter is fixed
+        return point, point
     down, up = limits.lower - point, limits.upper - point
-    matrix = curvature + jnp.diag(damping + 1e-11 * (1e-3 + jnp.diag(curvature)))
     identity = jnp.eye(len(gradient))
+    matrix = curvature + identity * (damping + 1e-11 * (1e-3 + abs(curvature)))
 
     def solve_again(state: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
         held, step, passes = state

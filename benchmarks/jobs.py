@@ -1,10 +1,12 @@
 """The fitting jobs. Each is simulated from a seed, and saved as CSV that every tool reads.
 
-Memory is a table of exemplars, so every trial remembers all of them, as the other tools assume.
+Unless a job learns, memory is a table of exemplars, so that every trial remembers all of them, as
+the other tools assume.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -27,21 +29,21 @@ class Job:
     fit: dict[str, Any]
     people: int = 100
     times: int = 1
+    learns: bool = False
+    """Whether memory is instead each person's own trials, in an order of their own."""
 
     def write(self, folder: Path, people: int, seed: int, times: int = 1) -> Path:
-        stimuli, exemplars = self.design(np.random.default_rng(seed))
+        rng = np.random.default_rng(seed)
+        stimuli, exemplars = self.design(rng)
         features, parts = list(stimuli), []
         for i, (model, options) in enumerate(list(self.generators.items())[:people]):
             count = len(range(i, people, len(self.generators)))
+            given = {"exemplars": exemplars, "participants": count, "times": self.times * times}
+            if self.learns:
+                stimuli = _in_own_orders(exemplars, count, self.times * times, rng)
+                given = {"feedback": "feedback", "participant": "participant"}
             simulated = cuefit.simulate(
-                stimuli,
-                model,
-                features=features,
-                exemplars=exemplars,
-                participants=count,
-                times=self.times * times,
-                seed=seed + i,
-                **options,
+                stimuli, model, features=features, seed=seed + i, **given, **options
             )
             number = (simulated.trials["participant"].astype(int) - 1) * len(self.generators) + i
             parts.append(simulated.trials.assign(participant=number + 1))
@@ -50,10 +52,19 @@ class Job:
         trials.to_csv(folder / "trials.csv", index=False, float_format="%.3f")
         exemplars.to_csv(folder / "exemplars.csv", index=False)
         data = {role: role for role in ("participant", "response", "rt") if role in trials}
-        data |= {"files": ["trials.csv"], "features": features, "exemplars": "exemplars.csv"}
+        data |= {"files": ["trials.csv"], "features": features}
+        data |= {"feedback": "feedback"} if self.learns else {"exemplars": "exemplars.csv"}
         analysis = {"format": 2, "data": data, "fit": self.fit}
         (folder / "analysis.toml").write_text(tomli_w.dumps(analysis))
         return folder
+
+
+def _in_own_orders(
+    items: pd.DataFrame, people: int, blocks: int, rng: np.random.Generator
+) -> pd.DataFrame:
+    order = np.concatenate([rng.permutation(len(items)) for _ in range(people * blocks)])
+    person = 1 + np.arange(len(order)) // (blocks * len(items))
+    return items.iloc[order].assign(participant=person).reset_index(drop=True)
 
 
 def _table(points: np.ndarray, **more: Any) -> pd.DataFrame:
@@ -93,12 +104,27 @@ def normal_categories(rng: np.random.Generator, trials: int = 600) -> Tables:
     return _table(probes.round(3)), _table(stored.round(3), feedback=category + 1)
 
 
+def type_four(rng: np.random.Generator) -> Tables:
+    """Of Shepard, Hovland & Jenkins (1961)."""
+    profiles = _profiles(3)
+    return _table(profiles), _table(profiles, feedback=1 + (profiles.sum(1) >= 2))
+
+
+def embeddings(rng: np.random.Generator, stimuli: int) -> Tables:
+    """512 features. Ten categories overlap in a few dimensions, of which each feature is a mix."""
+    category, mixing = np.arange(stimuli) % 10, rng.normal(size=(12, 512)) / 12**0.5
+    latent = rng.normal(size=(10, 12))[category] + rng.normal(size=(2, stimuli, 12))
+    probes, stored = latent @ mixing + rng.normal(0, 0.3, (2, stimuli, 512))
+    return _table(probes.round(3)), _table(stored.round(3), feedback=category + 1)
+
+
 _CITY = {"metric": "city-block"}
 _GCM = {"gamma": (0.7, 3), "bias_1": (0.35, 0.65)}
 _WALK = {"c": (1, 3), "w_x1": (0.3, 0.7), "criterion_*": (2, 5), "step_time": (15, 60)}
 _NOISE = {"noise": (4, 14)}
 _DIAGONAL = {"direction_x1": -0.6, "direction_x2": 0.8}
 _CORNER = {"side_x1": -1, "side_x2": 1, "region": 1}
+_ALCOVE = {"c": (2, 8), "phi": (1, 3), "learning_rate": (0.02, 0.2), "attention_rate": (0.005, 0.1)}
 SIX = ["bound-1d", "bound-linear", "bound-conjunctive", "bound-quadratic", "biased-guessing"]
 
 JOBS = [
@@ -140,5 +166,30 @@ JOBS = [
         },
         {"models": SIX},
     ),
+    Job(
+        "alcove",
+        type_four,
+        {"alcove": {"bounds": _ALCOVE}},
+        {"models": ["alcove"]},
+        people=32,
+        times=32,
+        learns=True,
+    ),
+    Job(
+        "sustain",
+        type_four,
+        {"sustain": {"bounds": {"r": (3, 12), "beta": (1, 6), "d": (2, 12), "eta": (0.04, 0.2)}}},
+        {"models": ["sustain"]},
+        people=16,
+        times=32,
+        learns=True,
+    ),
 ]
+_EMBEDDED = {"gcm+equal": {"bounds": {"c": (3, 4), "gamma": (1, 1.5)}}}
+FREE_WEIGHTS = Job(
+    "free-weights", partial(embeddings, stimuli=300), _EMBEDDED, {"models": ["gcm"]}, 1, times=50
+)
+EQUAL_WEIGHTS = Job(
+    "equal-weights", partial(embeddings, stimuli=10_000), _EMBEDDED, {"models": ["gcm+equal"]}, 1
+)
 BY_NAME = {job.name: job for job in JOBS}

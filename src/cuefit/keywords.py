@@ -126,7 +126,7 @@ class DesignOptions(TypedDict, total=False):
     """add a starting point of your own"""
     vary: Pairs
     """one value per level of the column"""
-    metric: Literal["euclidean", "city-block"] | None
+    metric: Literal["euclidean", "city-block", "cosine"] | None
     """distance (default: euclidean; city-block for alcove)"""
     kernel: Literal["exponential", "gaussian"] | None
     """how similarity falls with distance (default: exponential)"""
@@ -304,7 +304,7 @@ class FitOptions(ReadOptions, total=False):
     """add a starting point of your own"""
     vary: Pairs
     """one value per level of the column"""
-    metric: Literal["euclidean", "city-block"] | None
+    metric: Literal["euclidean", "city-block", "cosine"] | None
     """distance (default: euclidean; city-block for alcove)"""
     kernel: Literal["exponential", "gaussian"] | None
     """how similarity falls with distance (default: exponential)"""

@@ -109,6 +109,8 @@ def check_trials(
     for model in candidate.model.components or [candidate.model]:
         if model.presence:
             _check_presence(study, model.name, model.features or candidate.features, problems())
+    if getattr(candidate.settings, "metric", None) == "cosine":
+        _check_directions(candidate, problems())
     first = next(filter(None, problems()), None) if response.needs else None
     if (
         first
@@ -145,6 +147,15 @@ def _check_presence(
                     f"see {feature!r} as {others[0]:g}. Give each value of a feature a cue of its "
                     "own or, if the higher of two values means present, give --feature-units range."
                 )
+
+
+def _check_directions(candidate: Candidate, problems: Sequence[Problem | None]) -> None:
+    for x in (problem.inputs for problem in problems if problem):
+        if not all(each[:, candidate.columns].any(1).all() for each in (x.probes, x.exemplars)):
+            raise InputError(
+                "A stimulus has 0 on every feature, so it has no direction for --metric cosine. "
+                "Check the features, or choose another metric."
+            )
 
 
 def _refuse_responses(study: Study, faulty: np.ndarray, reason: str) -> None:

@@ -53,8 +53,8 @@ class ModelSettings(Constraints):
     """Parameters and options, for each model that has them."""
 
     metric: str | None = option(
-        one_of("euclidean", "city-block"),
-        "euclidean|city-block",
+        one_of("euclidean", "city-block", "cosine"),
+        "euclidean|city-block|cosine",
         "distance (default: euclidean; city-block for alcove)",
     )
     kernel: str | None = option(

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax.custom_derivatives import SymbolicZero
 
 from cuefit.models.inputs import Inputs
@@ -16,6 +17,11 @@ from cuefit.models.parameters import Array, Parameter, Range, Scales, Shares, Va
 
 METRICS = {"euclidean": 2, "city-block": 1}
 KERNELS = {"exponential": 1, "gaussian": 2}
+
+FEW_FEATURES = 8
+"""A sum over so many is written out, and then fuses with what follows it."""
+MANY_PAIRS = 2**24
+"""More distances than this are kept in 32 bits, which halves hundreds of megabytes."""
 
 _FAR = 1e300
 _NEAR = 1e-6  # the slope of a square root is infinite at 0
@@ -41,16 +47,21 @@ class Space:
     p: int = 1
     equal: bool = False
     """Whether every feature has the same weight, which is then no parameter."""
+    cosine: bool = False
+    """Whether `d` is instead 1 minus the cosine of the angle between two stimuli. That is the sum
+    of their squared differences once they are `placed`."""
 
     @classmethod
     def named(cls, metric: str, kernel: str, equal: bool = False) -> "Space":
+        if metric == "cosine":
+            return cls(2, KERNELS[kernel], equal=True, cosine=True)
         return cls(METRICS[metric], KERNELS[kernel], equal)
 
     @property
     def options(self) -> dict[str, str]:
         """The arguments of `named`."""
         metric, kernel = ({v: name for name, v in each.items()} for each in (METRICS, KERNELS))
-        return {"metric": metric[self.r], "kernel": kernel[self.p]}
+        return {"metric": "cosine" if self.cosine else metric[self.r], "kernel": kernel[self.p]}
 
     @property
     def parameters(self) -> dict[str, Parameter]:
@@ -71,31 +82,97 @@ class Space:
         return self.power(self._typical_total(scales, p))
 
     def _typical_total(self, scales: Scales, p: Values) -> Array:
+        if self.cosine:  # a spread is two mean deviations, or about 1.6 SDs
+            variance = ((scales.spread / 1.6) ** 2).sum(-1, keepdims=True)
+            return variance / (variance + (scales.center**2).sum(-1, keepdims=True))
         w = 1 / scales.spread.shape[-1] if self.equal else p["w"]
         return (w * scales.spread**self.r).sum(-1, keepdims=True)
 
+    @property
+    def _exponent(self) -> float:
+        return self.p if self.cosine else self.p / self.r
+
     def power(self, total: Array) -> Array:
-        """`d**p` from the weighted sum `d**r`."""
-        if self.p == self.r:
-            return total
-        return total**2 if self.p > self.r else namespace(total).sqrt(total)
+        """`d**p` from the weighted sum of the gaps."""
+        return _raised(total, self._exponent)
 
     def slope(self, total: Array) -> Array:
-        if self.p == self.r:
+        if self._exponent == 1:
             return 1.0
-        return 2 * total if self.p > self.r else 0.5 / jnp.maximum(self.power(total), _NEAR)
+        return 2 * total if self._exponent == 2 else 0.5 / jnp.maximum(self.power(total), _NEAR)
+
+    def placed(self, stimuli: Array) -> Array:
+        """For the cosine, each at the same distance from the origin. Otherwise as they are."""
+        if not self.cosine:
+            return stimuli
+        xp, squared = namespace(stimuli), (stimuli**2).sum(-1, keepdims=True)
+        return stimuli / xp.sqrt(2 * xp.where(squared > 0, squared, 1))
 
     def gaps(self, difference: Array) -> Array:
         return abs(difference) if self.r == 1 else difference**2
 
     def rates(self, p: Values, x: Inputs) -> Array:
         """Weights with `c` folded in, so that similarity is `exp(-power(gaps @ rates))`."""
-        w = jnp.full(x.probes.shape[1], 1 / x.probes.shape[1]) if self.equal else p["w"]
-        return w * Space(self.p, self.r).power(p["c"])
+        features = x.probes.shape[1]
+        w = jnp.full(features, 1 if self.cosine else 1 / features) if self.equal else p["w"]
+        return w * _raised(p["c"], 1 / self._exponent)
+
+    def prepare(self, x: Inputs) -> "Totals | None":
+        """With many features of equal weight, no parameter changes the dear part of a distance."""
+        if not self.equal or x.probes.shape[1] <= FEW_FEATURES:
+            return None
+        probes, exemplars = self.placed(x.probes), self.placed(x.exemplars)
+        many = len(probes) * len(exemplars) > MANY_PAIRS
+        totals = np.empty((len(probes), len(exemplars)), np.float32 if many else float)
+        for first in range(0, len(probes), 256):
+            totals[first : first + 256] = self._total_gaps(probes[first : first + 256], exemplars)
+        return Totals(totals)
+
+    def _total_gaps(self, probes: Array, exemplars: Array) -> Array:
+        if self.r == 2:
+            return _Squares.between(probes, exemplars.T).total(np.ones(probes.shape[1]))
+        from scipy.spatial.distance import cdist  # slow to load, and seldom needed
+
+        return cdist(probes, exemplars, "cityblock")
 
     def log_similarity(self, rates: Array, difference: Array) -> Array:
         """Of single pairs, whose features differ by `difference` along the last axis."""
         return -_smooth_power(self, (rates * self.gaps(difference)).sum(-1))
+
+
+def _raised(value: Array, exponent: float) -> Array:
+    """To the power of 1, 2 or a half, each of which is cheaper than a general power."""
+    if exponent == 1:
+        return value
+    return value**2 if exponent == 2 else namespace(value).sqrt(value)
+
+
+class Totals(NamedTuple):
+    gaps: Array
+    """`(probes, exemplars)`, summed over the features."""
+
+
+class _Squares(NamedTuple):
+    """The squared gaps of all pairs, left implicit so that a matrix product can sum them."""
+
+    probes: Array
+    exemplars: Array
+
+    @classmethod
+    def between(cls, probes: Array, exemplars: Array) -> "_Squares":
+        origin = exemplars[:, 0]  # one among the data keeps the precision
+        return cls(probes - origin, exemplars - origin[:, None])
+
+    def lengths(self, rates: Array) -> Array:
+        return (self.probes**2 @ rates)[:, None] + rates @ self.exemplars**2
+
+    def weighted(self, rates: Array) -> Array:
+        return self.lengths(rates) - 2 * (self.probes * rates) @ self.exemplars
+
+    def total(self, rates: Array) -> Array:
+        """The same, but exactly 0 for equal stimuli, between which rounding leaves a trace."""
+        total = self.weighted(rates)
+        return namespace(total).where(total > 1e-14 * self.lengths(rates), total, 0)
 
 
 @partial(jax.custom_jvp, nondiff_argnums=(0,))
@@ -127,7 +204,7 @@ class _Pairs(NamedTuple):
 
     probes: Array
     exemplars: Array | None
-    """None if a matrix gives the distances, which are then the rows of `probes`."""
+    """None if there is one gap for each pair, and these are the rows of `probes`."""
     groups: Array
     """Which exemplars share a shift."""
     terms: Array
@@ -137,33 +214,52 @@ class _Pairs(NamedTuple):
 def _recalled(
     space: Space, rates: Array, x: Inputs, decay: Array, groups: Array, terms: Array
 ) -> tuple[Array, Array]:
+    x, summed = x.with_features(space.placed), isinstance(x.prepared, Totals)
     exemplars = x.exemplars.T
 
     def respond(probes: Array, strength: Array) -> Any:
         pairs = _Pairs(probes, exemplars, groups, terms)
+        if summed:
+            return _pool(space, rates[:1], strength, _Pairs(probes.astype(float), None, *pairs[2:]))
         if x.distances is not None:
-            pairs = pairs._replace(probes=x.offsets(probes)[..., 0], exemplars=None)
+            pairs = pairs._replace(probes=space.gaps(x.offsets(probes)[..., 0]), exemplars=None)
         return _pool(space, rates, strength, pairs)
 
+    if summed:
+        x = x._replace(probes=x.prepared.gaps)
+    if summed or _by_product(space, rates):  # a block then holds one number for each pair
+        x = x._replace(exemplars=x.exemplars[:, :1])
     return x.recall(respond, decay)
+
+
+def _by_product(space: Space, rates: Array) -> bool:
+    return space.r == 2 and len(rates) > FEW_FEATURES and _one_gradient.get()
+
+
+def _gaps(space: Space, rates: Array, pairs: _Pairs) -> Any:
+    """Those of each feature: a list, an array with the features first, or `_Squares`."""
+    if pairs.exemplars is None:
+        return [pairs.probes]
+    if len(rates) <= FEW_FEATURES:
+        return [space.gaps(pairs.probes[:, k, None] - e) for k, e in enumerate(pairs.exemplars)]
+    if _by_product(space, rates):
+        return _Squares.between(pairs.probes, pairs.exemplars)
+    return space.gaps(pairs.probes.T[:, :, None] - pairs.exemplars[:, None, :])
 
 
 def _activate(space: Space, rates: Array, strength: Array, pairs: _Pairs) -> tuple[Array, ...]:
     """Similarities relative to the nearest exemplar of the same group, which cannot underflow."""
-    if pairs.exemplars is None:
-        gaps = [space.gaps(pairs.probes)]
-    elif len(rates) <= 8:  # written out, a short sum fuses with what follows it
-        gaps = [space.gaps(pairs.probes[:, k, None] - e) for k, e in enumerate(pairs.exemplars)]
-    else:
-        gaps = space.gaps(pairs.probes.T[:, :, None] - pairs.exemplars[:, None, :])
-    total = _weighted(rates, gaps)
+    gaps = _gaps(space, rates, pairs)
+    total = gaps.total(rates) if isinstance(gaps, _Squares) else _weighted(rates, gaps)
     distance = jnp.where(strength > 0, space.power(total), _FAR)
     shift = [jnp.where(group > 0, distance, _FAR).min(-1, keepdims=True) for group in pairs.groups]
     similarity = jnp.exp(jnp.minimum(sum(map(jnp.multiply, shift, pairs.groups)) - distance, 0))
     return gaps, total, jnp.concatenate(shift, axis=-1), similarity
 
 
-def _weighted(rates: Array, gaps: Array) -> Array:
+def _weighted(rates: Array, gaps: Any) -> Array:
+    if isinstance(gaps, _Squares):
+        return gaps.weighted(rates)
     if isinstance(gaps, list):
         return sum(map(jnp.multiply, rates, gaps))
     return jnp.tensordot(rates, gaps, 1)

@@ -68,10 +68,11 @@ def gcm(metric: str = "euclidean", kernel: str = "exponential", equal: bool = Fa
         parameters=_gcm_parameters(space),
         evidence=Evidence(evidence, space.parameters),
         # The optimum may lie near either limit: a nearest-neighbour rule, or mean distances.
-        start=lambda x, seen: [{"gamma": 1.5}, {"gamma": 0.02}, {"gamma": 20.0}],
+        start=lambda x, seen: [{"gamma": 1.5}, {"gamma": 0.002}, {"gamma": 20.0}],
         special_cases=[{"gamma": 1.0}],
         search="adaptive",
         takes_distances=True,
+        prepare=space.prepare,
         strategy="exemplar",
         references=[NOSOFSKY_1986, NOSOFSKY_STANTON],
     )
@@ -127,6 +128,7 @@ def exemplar_rw(
         n_labels=n_labels,
         search="adaptive",
         takes_distances=True,
+        prepare=space.prepare,
         strategy="exemplar",
         references=[NOSOFSKY_PALMERI, NOSOFSKY_STANTON],
     )

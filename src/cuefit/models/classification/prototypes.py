@@ -1,6 +1,7 @@
 """Classification by similarity to each category's prototype."""
 
-from functools import cache
+from collections.abc import Callable
+from functools import cache, partial
 from typing import Any
 
 import jax.numpy as jnp
@@ -75,9 +76,21 @@ _OFFSETS = {
 }
 
 
-def _placed(prototypes: str) -> dict[str, Any]:
+def _by_angle(offsets_of: Callable[[Inputs], Any], space: Space, x: Inputs) -> tuple[Array, Array]:
+    """The offsets once probes and prototypes are `placed`. The origin is at right angles to all."""
+    offsets, strength = offsets_of(x)
+    probes, prototypes = space.placed(x.probes)[:, None], x.probes[:, None] - offsets
+    has_direction = (abs(prototypes) > 1e-12 * abs(offsets).max()).any(-1, keepdims=True)
+    return np.where(has_direction, probes - space.placed(prototypes), probes * 2**0.5), strength
+
+
+def _placed(prototypes: str, space: Space) -> dict[str, Any]:
     """The declarations that say where a model's prototypes come from."""
-    return {"prepare": _OFFSETS[prototypes], "memory": "none" if prototypes == "given" else "all"}
+    offsets_of = _OFFSETS[prototypes]
+    return {
+        "prepare": partial(_by_angle, offsets_of, space) if space.cosine else offsets_of,
+        "memory": "none" if prototypes == "given" else "all",
+    }
 
 
 def _log_similarity(space: Space, p: Values, x: Inputs) -> Array:
@@ -101,7 +114,7 @@ def prototype(
         task="classification",
         parameters={**space.parameters, "bias": BIAS},
         evidence=Evidence(evidence, space.parameters, counts_exemplars=False),
-        **_placed(prototypes),
+        **_placed(prototypes, space),
         search="adaptive",
         strategy="prototype",
         references=[REED, NOSOFSKY_STANTON],
@@ -129,7 +142,7 @@ def prototype_rw(
     @model(
         task="speeded",
         parameters=walk_parameters(space, n_labels),
-        **_placed(prototypes),
+        **_placed(prototypes, space),
         n_labels=n_labels,
         search="adaptive",
         strategy="prototype",

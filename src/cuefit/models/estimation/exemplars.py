@@ -47,7 +47,8 @@ class Retrieval:
     def named(cls, metric: str | None, kernel: str | None, equal: bool) -> "Retrieval":
         if not (metric or kernel):
             return cls(None, equal)
-        return cls(Space.named(metric or "euclidean", kernel or "exponential", equal), equal)
+        space = Space.named(metric or "euclidean", kernel or "exponential", equal)
+        return cls(space, space.equal)
 
     @property
     def parameters(self) -> dict[str, Parameter]:
@@ -68,7 +69,7 @@ class Retrieval:
     def among(self, p: Values, x: Inputs, items: Array, strength: Array, values: Array) -> Mixture:
         """Each probe's chance to retrieve each item. From an empty memory comes the first guess."""
         space = self.space or Space()
-        offsets = x._replace(exemplars=items).offsets(x.probes)
+        offsets = x._replace(exemplars=space.placed(items)).offsets(space.placed(x.probes))
         similarity = space.log_similarity(self.rates(p, x), offsets)
         known = strength > 0
         # Far probes have huge negative logarithms, in which a strength would be rounded away.
@@ -89,6 +90,8 @@ class Retrieval:
             span = x.distances.max() or 1.0
         if not self.space:
             return {"s": np.exp(-rate / span)}
+        if self.space.cosine:
+            return {"c": np.float64(rate)}
         w = np.ones(x.probes.shape[1]) / span**self.space.r
         return {"c": rate * self.space.power(w.sum()), "w": w / w.sum()}
 
@@ -148,6 +151,7 @@ def exemplar(retrieval: Retrieval) -> Model:
         retrieval,
         about=f"The mean criterion of similar exemplars, {attention}.",
         takes_distances=True,
+        prepare=(retrieval.space or Space(equal=retrieval.equal)).prepare,
         references=[HELVERSEN_2009],
     )
 

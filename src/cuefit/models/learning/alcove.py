@@ -37,6 +37,8 @@ def alcove(
 ) -> Model:
     if hindsight and not prototype:
         raise InputError("+hindsight places the prototypes. Write alcove+prototype+hindsight.")
+    if metric == "cosine":
+        raise InputError("ALCOVE learns a weight for each feature, and a cosine has no weights.")
     space, moving = Space.named(metric, kernel), prototype and not hindsight
     on_prototypes = final_prototypes if hindsight else running_prototypes
 

@@ -11,7 +11,7 @@ import numpy as np
 from cuefit.engine.candidate import Candidate, Reduced
 from cuefit.engine.descent import programs
 from cuefit.engine.descent.lanes import Jobs
-from cuefit.engine.descent.quasi_newton import descend_by_gradient
+from cuefit.engine.descent.quasi_newton import descend_by_gradient, natural_sizes
 from cuefit.engine.descent.solver import Limits
 from cuefit.execution.runtime import compiled
 from cuefit.models.parameters import Array, Scales, Values
@@ -173,7 +173,13 @@ class Batch:
             return jax.tree.map(np.asarray, program(problem, point))
 
         each = (jax.tree.map(itemgetter(i), jobs) for i in range(len(jobs.problem)))
-        return np.array([descend_by_gradient(partial(evaluate, i), *job) for i, *job in each])
+        return np.array(
+            [descend_by_gradient(partial(evaluate, i), self._sizes[i], *job) for i, *job in each]
+        )
+
+    @cached_property
+    def _sizes(self) -> list[Array]:
+        return [natural_sizes(each) for each in self.at(self.typical.mean(0)).information]
 
     def _program(self, function: Callable[..., Any], *arguments: Any) -> Callable[..., Any]:
         """One of `programs`, compiled for such arguments, with this batch's arrays filled in."""

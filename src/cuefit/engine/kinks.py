@@ -49,6 +49,8 @@ def search_across_kinks(batch: Batch, nested: Sequence[Sequence[Values]]) -> Opt
         return np.array([ridge.best.point for ridge in ridges])[:, None]
 
     more = search.required_starts(batch, nested, best())
+    for special in batch.candidate.model.special_cases:
+        more.append(search.special_case(batch, special, best()[:, 0]).points[:, None])
     more += [spread(batch, batch.candidate.starts, 1)] if batch.candidate.starts else []
     confirmed = np.ones(len(batch), bool)
     for ridge in ridges:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cuefit.engine.batch import Batch, Optima
+from cuefit.engine.batch import Batch, Ends, Optima
 from cuefit.engine.breeding import bred
 from cuefit.engine.descent.solver import FAR, SAME
 from cuefit.engine.starts import (
@@ -46,6 +46,7 @@ def search(batch: Batch, nested: Sequence[Sequence[Values]]) -> Optima:
     pool.descend(pool.everyone, starts[:, :1])  # alone, so that the others have a rival
     others = [starts[:, 1:], *required_starts(batch, nested, pool.best[:, None])]
     pool.descend(pool.everyone, np.concatenate(others, axis=1))
+    _try_special_cases(batch, pool, as_starts=effort in ("global", "rugged"))
     if batch.candidate.starts:
         pool.descend(pool.everyone, spread(batch, batch.candidate.starts))
 
@@ -85,6 +86,8 @@ def _first_starts(batch: Batch, given: list[list[Values]], effort: str, n_nested
     wanted = AGREEING + 1 - own.shape[1] - n_nested
     if effort == "local":
         return own[:, :AGREEING]
+    if batch.many_coordinates:
+        return np.concatenate([own, spread(batch, 1)], axis=1)[:, :2]
     if effort == "rugged" or (batch.large and own.shape[1] >= AGREEING):
         return own
     random, half = spread(batch, SCREENED), SCREENED // 2
@@ -96,8 +99,16 @@ def _first_starts(batch: Batch, given: list[list[Values]], effort: str, n_nested
 def required_starts(batch: Batch, nested: Sequence[Sequence[Values]], best: Array) -> list[Array]:
     """The user's start, and the fits of the simpler models that this one must not fall behind."""
     named = [[*each, *users_start(batch)] for each in nested]
-    special = [_special_case(batch, each, best) for each in batch.candidate.model.special_cases]
-    return [batch.encode(named, best), *special] if named[0] else special
+    return [batch.encode(named, best)] if named[0] else []
+
+
+def _try_special_cases(batch: Batch, pool: "_Pool", as_starts: bool) -> None:
+    """Descend from each one's optimum: always if `as_starts`, and else where it is better."""
+    for special in batch.candidate.model.special_cases:
+        rival = np.inf if as_starts and not batch.many_coordinates else pool.least
+        held = special_case(batch, special, pool.best, rival)
+        better = np.flatnonzero(held.loss < rival)
+        pool.descend(better, held.points[better, None])
 
 
 def _more_rounds(batch: Batch, pool: "_Pool", effort: str, sure_rounds: int) -> None:
@@ -208,19 +219,19 @@ class _Pool:
         return np.isfinite(self.least) & ~(enough & (hits >= AGREEING))
 
 
-def _special_case(batch: Batch, special: Values, start: Array) -> Array:
+def special_case(batch: Batch, special: Values, start: Array, rival: Array = np.inf) -> Ends:
     """The best point found with some parameters held at the values of a simpler model."""
     held = np.zeros(len(batch.layout.slots), bool)
     for name in special:
         held[batch.layout.blocks[name].index] = True
-    start = batch.encode([[special]] * len(batch), start)[:, 0]
-    return batch.descend(np.arange(len(batch)), start, 100, ROUGH, held=held).points[:, None]
+    start = batch.encode([[special]] * len(batch), start[:, None])[:, 0]
+    return batch.descend(np.arange(len(batch)), start, 100, ROUGH, rival, held)
 
 
 def finish(batch: Batch, points: Array, confirmed: Array) -> Optima:
     problems = np.arange(len(batch))
     if batch.many_coordinates:  # the last digits would take longer than all the rest
-        settled = batch.descend(problems, points, 2000, ROUGH / 10)
+        settled = batch.descend(problems, points, 2000, ROUGH)
         return batch.at(settled.points)._replace(converged=settled.converged, confirmed=confirmed)
     settled = batch.descend(problems, points, 2000, FINE)
     polished = batch.descend(problems, settled.points, 5, 1e-14)  # the last digits of the estimates

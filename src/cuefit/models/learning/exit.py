@@ -6,7 +6,6 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from cuefit.models.choice import safe_log
 from cuefit.models.inputs import Inputs
 from cuefit.models.learning.lessons import LEARNER, feedback
 from cuefit.models.model import model
@@ -18,6 +17,8 @@ KRUSCHKE = (
 )
 SHIFTS = 10
 """The steps that attention takes after each feedback, by the literature's convention."""
+_TINY = 1e-50
+"""Stands for a gain of 0, so that logarithms and their slopes stay finite."""
 _MOST_LOG_GAIN = 30.0
 """Too high a rate makes the gains diverge. That must be a bad fit, not an overflow."""
 
@@ -76,25 +77,29 @@ def exit_model(p: Values, x: Inputs) -> Array:
         recalled = (similarity[:, None] * to_gains).sum(0)
         gains = salience * jnp.exp(recalled.clip(-_MOST_LOG_GAIN, _MOST_LOG_GAIN))
 
-        def shift(gains: Array, _: None) -> tuple[Array, tuple[Array, ...]]:
-            """One step down the gradient of the squared error."""
-            powers = p["capacity"] * safe_log(gains)
-            log_total = jax.nn.logsumexp(powers)
-            norm = jnp.exp(log_total / p["capacity"])
-            attention = gains / norm
-            output = (weights * attention).sum(-1)
-            error = shown - output
-            rivalry = jnp.exp((powers - log_total) * (1 - 1 / p["capacity"]))
-            pull = (error[:, None] * weights).sum(0) - (error * output).sum() * rivalry
-            moved = jnp.where(salience > 0, gains + p["shift_rate"] * pull / norm, 0)
-            return jnp.maximum(moved, 0), (gains, attention, output)
+        def attend(gains: Array) -> tuple[Array, Array, Array]:
+            """The gains' norm, its slope for each of them, and the outputs."""
+            scaled = gains / (gains.max() + _TINY) + _TINY  # so that no power overflows
+            powers = jnp.exp(p["capacity"] * jnp.log(scaled))
+            relative = jnp.exp(jnp.log(powers.sum() + _TINY) / p["capacity"])
+            norm = (gains.max() + _TINY) * relative
+            slope = powers / scaled * relative / (powers.sum() + _TINY)
+            return norm, slope, (weights * gains).sum(-1) / norm
 
-        _, (shifted, attention, output) = jax.lax.scan(shift, gains, length=SHIFTS + 1)
+        def shift(_: int, gains: Array) -> Array:
+            """One step down the gradient of the squared error."""
+            norm, slope, output = attend(gains)
+            error = shown - output
+            pull = (error[:, None] * weights).sum(0) - (error * output).sum() * slope
+            return jnp.where(salience > 0, jnp.maximum(gains + p["shift_rate"] * pull / norm, 0), 0)
+
+        before, shifted = attend(gains)[2], jax.lax.fori_loop(0, SHIFTS, shift, gains)
+        norm, _, after = attend(shifted)
         learns = shown.sum()
-        weights += learns * p["learning_rate"] * jnp.outer(shown - output[-1], attention[-1])
+        weights += learns * p["learning_rate"] * jnp.outer(shown - after, shifted / norm)
         # As in catlearn, an exemplar is linked only to the gains of its own cues.
-        lesson = exemplars * jnp.outer(similarity, (shifted[-1] - gains) * gains)
-        return (weights, to_gains + learns * p["attention_rate"] * lesson), output[0]
+        lesson = exemplars * jnp.outer(similarity, (shifted - gains) * gains)
+        return (weights, to_gains + learns * p["attention_rate"] * lesson), before
 
     naive = jnp.zeros((taught.shape[1], stimuli.shape[1])), jnp.zeros(exemplars.shape)
     return jax.nn.log_softmax(p["phi"] * x.learn(trial, p, naive, (stimuli, taught))[1])

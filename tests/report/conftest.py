@@ -1,4 +1,6 @@
+import re
 from base64 import b64decode
+from html import escape, unescape
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
@@ -21,14 +23,22 @@ def tilted(p, x):
     return -x.xp.logaddexp(0, x.xp.stack([-z, z], -1))
 
 
+def plot_texts(svg):
+    texts = ElementTree.fromstring(svg).iterfind(".//{*}text")
+    return [(each.text or "").replace("\N{ZERO WIDTH SPACE}", "") for each in texts]
+
+
 class Page(HTMLParser):
     """What a reader sees: the text, the headings, the tables and the text in each plot."""
 
     def __init__(self, path):
         super().__init__()
         self.tags, self.parts, self.plots, self.links = [], [], [], []
-        self.feed(path.read_text(encoding="utf-8"))
-        self.text = " ".join(text for tag, text in self.parts if tag != "style")
+        self.html = path.read_text(encoding="utf-8")
+        self.feed(self.html)
+        for svg in re.findall("<svg .*?</svg>", self.html):
+            self.plots.append(plot_texts(svg))
+        self.text = " ".join(text for tag, text in self.parts if tag not in ("style", "text"))
         self.headings = [text for tag, text in self.parts if tag == "h2"]
         self.cells = [text for tag, text in self.parts if tag == "td"]
 
@@ -36,9 +46,15 @@ class Page(HTMLParser):
         self.tags.append(tag)
         self.links += [value for name, value in attrs if name in ("src", "href")]
         if tag == "img":
-            svg = ElementTree.fromstring(b64decode(dict(attrs)["src"].partition(",")[2]))
-            texts = svg.iterfind(".//{*}text")
-            self.plots.append([each.text.replace("\N{ZERO WIDTH SPACE}", "") for each in texts])
+            self.plots.append(plot_texts(b64decode(dict(attrs)["src"].partition(",")[2])))
+
+    def person(self, name):
+        """The text of a participant's section, found by following the link on their name."""
+        (anchor,) = set(
+            re.findall(f'<a href="#([\\w-]+)">{re.escape(escape(name))}</a>', self.html)
+        )
+        section = re.search(f'id="{anchor}">(.*?)</article>', self.html, re.DOTALL)[1]
+        return unescape(" ".join(re.sub("<[^>]+>", " ", section).split()))
 
     def handle_data(self, data):
         if data.strip():
@@ -53,6 +69,8 @@ def page_of(tmp_path):
         path = tmp_path / "page.html"
         if isinstance(shown, cuefit.Fits):
             cuefit.report.write_report(shown, path, **options)
+        elif isinstance(shown, cuefit.inference.Groups):
+            cuefit.report.write_groups(shown, path, **options)
         else:
             cuefit.report.write_page(path, "Title", shown, **options)
         return Page(path)

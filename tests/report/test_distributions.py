@@ -43,7 +43,8 @@ def test_a_mixture_shows_its_modes_where_a_blend_has_one(fits):
     assert shares(blended) == pytest.approx(middle, abs=0.02)
     assert shares(uneven) == pytest.approx(0.2 * low + 0.8 * high, abs=0.02)
     assert [label.get_text() for label in ax.get_yticklabels()] == ["1", "2"]
-    bars, observed = 0.4 - ax.patches[0].get_data().values, TRIALS.query("x == 1")["r"]
+    bars = np.array([path.get_extents().height for path in ax.collections[0].get_paths()])
+    observed = TRIALS.query("x == 1")["r"]
     assert bars / mixed.sum() == pytest.approx([(observed == each).mean() for each in x], abs=0.003)
 
 
@@ -79,6 +80,17 @@ def test_stimuli_that_are_shown_once_share_rows():
     x, rows = lines(ax)
     assert [shares(row) @ x for row in rows] == pytest.approx([9, 29, 49, 69], abs=1.5)
     assert ax.get_ylabel() == "Stimuli, by mean prediction"
+
+
+@pytest.mark.parametrize("model", ["mean", "regression"])
+def test_no_two_rows_have_one_label(model):
+    """The mean predicts the same for every stimulus, and the regression nearly so."""
+    trials = pd.DataFrame({"x": np.arange(40), "r": 3 + np.arange(40) / 1e4 + [0, 1, 1, 0] * 10})
+    ax = plot_distributions(cuefit.fit(trials, model, **READING))
+    labels = [label.get_text() for label in ax.get_yticklabels()]
+    ends = [end for label in labels for end in label.split(" to ")]
+    assert len(labels) == (1 if model == "mean" else 4)
+    assert len(set(ends)) == len(ends)
 
 
 def test_the_page_states_the_errors_and_does_not_judge_mixtures_by_rmsd(fits, page_of):

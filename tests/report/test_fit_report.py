@@ -1,4 +1,3 @@
-import shutil
 import subprocess
 import sys
 
@@ -8,12 +7,12 @@ import pytest
 
 import cuefit
 from cuefit.execution import runtime
-from cuefit.report import Section, write_report
+from cuefit.report import Section
 from cuefit.report.conclusion import change, conclusion
-from cuefit.report.methods import methods
-from cuefit.report.references import cited
-from cuefit.report.specification import models_table, options_table
-from cuefit.report.style import number
+from cuefit.report.labels import number
+from cuefit.report.methods.references import cited
+from cuefit.report.methods.sections import methods
+from cuefit.report.methods.specification import models_table, options_table
 
 SPEEDED = {"features": "x,y", "response": "response", "feedback": "category", "rt": "rt"}
 
@@ -24,20 +23,20 @@ def test_the_page_is_whole_and_compiles_nothing(bounds, page_of):
     assert set(runtime._compiled) == before
     assert page.headings == [
         *("Best model", "Observed and predicted", "Stimulus space", "Parameters"),
-        *("Flags and exclusions", "Mine", "Methods", "References"),
+        *("Flags and exclusions", "Mine", "Methods", "References", "Participants"),
     ]
     assert page.text.startswith("Study 1")
     assert page.text.index(conclusion(bounds)) < page.text.index("By kind of model")
     assert all(link.startswith(("data:", "#")) for link in page.links)
 
 
-def test_a_page_needs_no_pyplot_and_is_the_same_each_time(tmp_path):
+def test_a_page_needs_no_matplotlib_and_is_the_same_each_time(tmp_path):
     script = (
         "import sys, cuefit\n"
         "plan = cuefit.read_analysis(cuefit.example('judgments').with_suffix('.toml'),"
         " models='mapping,mean', where='participant=p01')\n"
         "for name in 'ab': cuefit.report.write_report(cuefit.run(plan), f'{sys.argv[1]}/{name}')\n"
-        "sys.exit('matplotlib.pyplot' in sys.modules)"
+        "sys.exit('matplotlib' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script, tmp_path], check=True)
     first, second = ((tmp_path / name).read_text(encoding="utf-8") for name in "ab")
@@ -48,7 +47,7 @@ def test_a_page_needs_no_pyplot_and_is_the_same_each_time(tmp_path):
 
 def test_strategy_by_block(blocks, page_of):
     assert "Strategy by block" in page_of(blocks).headings
-    assert change(blocks).index("at block 2") < change(blocks).index("at block 10")
+    assert change(blocks).index("At block 2") < change(blocks).index("At block 10")
     assert "separately for each participant and each block" in methods(blocks)[1]
 
 
@@ -61,7 +60,7 @@ def test_awkward_names_stay_text(fit_choices, categories, page_of):
     drawn = {text for plot in page.plots for text in plot}
     assert {"$x$", "_a", "response <script>", "response $^$", "bound-1d[$x$]"} <= drawn
     assert not {"script", "b"} & set(page.tags)
-    assert "$\\frac$" in page.cells
+    assert page.person("$\\frac$").startswith("Participant $\\frac$")
 
 
 def test_perfect_separation_and_a_participant_without_answers(fit_choices, categories, page_of):
@@ -117,7 +116,7 @@ def test_a_model_of_ones_own_with_everything_fixed(fit_choices, page_of):
 
     page = page_of(fit_choices([mine], fix="k=0.25", where="participant=p01"))
     assert "No parameter was estimated" in page.text
-    described = {"Long lines are A. Defined by the user.", "k fixed at 0.25", "Lab (2030)"}
+    described = {"Long lines are A. Defined by the user. Source: Lab (2030).", "k fixed at 0.25"}
     assert described <= set(page.cells)
     assert "interpolated" in page.text  # it only shares its name with a built-in bound
     assert "References" not in page.headings
@@ -126,8 +125,8 @@ def test_a_model_of_ones_own_with_everything_fixed(fit_choices, page_of):
 def test_methods_state_the_held_out_trials_and_the_folds(fit_estimates, judgments):
     fits = fit_estimates(test_on="phase=test", cross_validate=True, folds=3, repeats=2, seed=7)
     text, tested = " ".join(methods(fits)), (judgments["phase"] == "test").sum()
-    assert f"Another {tested} trials were only predicted (those with phase=test)" in text
-    assert f"fitted to {len(judgments) - tested} trials" in text
+    assert f"Another {tested} trials were only predicted (those with phase “test”)" in text
+    assert f"fitted to {len(judgments) - tested} of the 960 trials" in text
     assert "stimuli were split at random into 3 folds (2 splits, seed 7)" in text
     assert "chosen by cross-validated RMSD" in text
     assert any(work.startswith("Busemeyer, J. R., & Wang") for work in cited([text], ()))
@@ -136,7 +135,9 @@ def test_methods_state_the_held_out_trials_and_the_folds(fit_estimates, judgment
 def test_methods_leave_out_what_was_not_done(estimates):
     text = " ".join(methods(estimates))
     assert "chosen by BIC" in text
-    assert not any(word in text for word in ("ross-validat", "held-out", "WSSD", "Gauss-Newton"))
+    assert not any(
+        word in text for word in ("ross-validat", "held-out", "WSSD", "numerical search")
+    )
 
 
 def test_each_model_is_described_with_its_own_constraints(categories):
@@ -151,11 +152,12 @@ def test_each_model_is_described_with_its_own_constraints(categories):
         **options,
     )
     assert models_table(plan)["as run"].tolist() == [
-        "euclidean distance; gaussian similarity; memory of earlier trials only; "
+        "euclidean distance; gaussian similarity; learns from the trials in their order; "
         "gamma fixed at 1; c estimated per level of block",
-        "noise from 1 to 9; cutoff_length = 2*cutoff_angle",
+        "cutoff_length = 2*cutoff_angle",
         "",
     ]
+    assert "noise (from 1 to 9)" in models_table(plan)["free parameters"][1]
     listed = dict(options_table(plan).to_numpy())
     assert listed["--kernel"] == "gaussian"
     assert "--seed" not in listed
@@ -178,8 +180,11 @@ def test_mean_rts(speeded, page_of):
 
     page = page_of(cuefit.fit(speeded, [steady], **SPEEDED, min_rt=150, trim_sd=3))
     assert "choice proportion and mean RT" in page.text
-    assert "faster than 150 ms or more than 3 SD from the participant's mean" in page.text
-    assert any("Observed mean RT" in plot for plot in page.plots)
+    assert "faster than 150 ms were excluded" in page.text
+    assert "more than 3 SD from the participant's mean" in page.text
+    assert "proportions of 0 and 1 moved inwards by half a trial" in page.text
+    assert any("Observed mean RT (ms)" in plot for plot in page.plots)
+    assert any("Mean RT (ms)" in plot for plot in page.plots)
     assert "RT distributions" not in page.headings
 
 
@@ -189,9 +194,11 @@ def test_the_joint_likelihood_has_rt_quantiles(speeded, page_of):
     options = {"objective": "likelihood", "fix": fix, "deadline": 900}
     page = page_of(cuefit.fit(speeded, "exemplar-rw", **SPEEDED, **options))
     assert f"{(speeded['rt'] > 900).sum()} trials were censored at the deadline" in page.text
-    assert "No trial was left out" in page.text
+    assert "left out" not in page.text
     assert "joint likelihood of each trial's choice and RT" in page.text
-    assert any({"Quantile", "correct", "error"} <= set(plot) for plot in page.plots)
+    assert any(
+        {"RT (ms)", "correct, observed", "error, predicted"} <= set(plot) for plot in page.plots
+    )
 
 
 def test_intervals_are_shown_and_their_method_named(fit_estimates, page_of):
@@ -201,23 +208,3 @@ def test_intervals_are_shown_and_their_method_named(fit_estimates, page_of):
     assert "95% Wald intervals" in page.text
     refitted = fit_estimates("mapping", where="participant=p01", bootstrap=40)
     assert "from 40 refits to data simulated from each fit" in methods(refitted)[1]
-
-
-def test_a_browser_shows_every_plot_and_fetches_nothing(blocks, tmp_path):
-    playwright = pytest.importorskip("playwright.sync_api")
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("Chromium is not installed")
-    path, asked = tmp_path / "report.html", []
-    write_report(blocks, path)
-    flags = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
-    with playwright.sync_playwright() as driver:
-        tab = driver.chromium.launch(executable_path=chromium, args=flags).new_page()
-        tab.on("request", lambda request: asked.append(request.url))
-        tab.goto(path.as_uri())
-        widths = tab.evaluate("[...document.images].map(image => image.naturalWidth)")
-        for width in (1200, 400):
-            tab.set_viewport_size({"width": width, "height": 800})
-            assert tab.evaluate("document.documentElement.scrollWidth") <= width
-    assert len(widths) > 8
-    assert min(widths) > 200
-    assert [url for url in asked if not url.startswith("data:")] == [path.as_uri()]

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cuefit.report import Plot, Section, Table, canvas, colours, legend, plain
-from cuefit.report.style import brief, number
+from cuefit.report.labels import brief, number
 
 AWKWARD = ["<script>alert(1)</script>", "$x$", "_a", "$\\frac$", 'a"b & c', "被験者", "{{ 7 }}"]
 

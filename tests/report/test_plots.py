@@ -7,6 +7,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 
+import cuefit
 from cuefit import InputError, report
 from cuefit.report.plots.bounds import _crossings
 from cuefit.report.plots.parameters import _scaled
@@ -22,6 +23,10 @@ def points(ax):
     return np.concatenate(
         [line.get_xydata() for line in ax.lines if line.get_marker() in ("o", "^")]
     )
+
+
+def boxes(layer):
+    return [path.get_extents() for path in layer.get_paths()]
 
 
 def lines(ax):
@@ -40,8 +45,8 @@ def test_a_plot_draws_on_the_axes_given(blocks, name):
 def test_bars_count_the_winners(bounds):
     ax = report.plot_best(bounds)
     names, counts = texts(ax.get_yticklabels()), dict.fromkeys(bounds.models, 0)
-    for bar in ax.patches:
-        counts[names[round(bar.get_center()[1])]] += bar.get_width()
+    for bar in (box for layer in ax.collections for box in boxes(layer)):
+        counts[names[round(bar.y0)]] += bar.width
     assert counts == bounds.summary["best"].to_dict()
 
 
@@ -53,30 +58,33 @@ def test_scores_are_the_distances_from_the_best(estimates):
 @pytest.mark.parametrize("criterion", ["aic", "bic"])
 def test_each_participants_bar_holds_their_weights(bounds, criterion):
     ax = report.plot_weights(bounds, criterion)
-    people = texts(ax.get_xticklabels())
+    people = texts(ax.get_yticklabels())
     weights = bounds.compare().set_index(["participant", "model"])[f"{criterion}_weight"]
-    layers = dict(zip(texts(ax.get_legend().texts)[::-1], ax.collections, strict=True))
+    layers = dict(zip(texts(ax.get_legend().texts), ax.collections, strict=True))
     layers.pop("other models", None)
     assert len(layers) > 3
     for model, layer in layers.items():
-        for box in (path.get_extents() for path in layer.get_paths()):
-            assert box.height == pytest.approx(weights[people[round(box.x0)], model])
+        for box in boxes(layer):
+            assert box.width == pytest.approx(weights[people[round(box.y0)], model])
 
 
 def test_a_switch_of_strategy_shows_at_its_block(blocks):
     ax = report.plot_switches(blocks)
     assert texts(ax.get_xticklabels()) == ["2", "10"]
-    key, (tiles,) = ax.get_legend(), ax.collections
+    key = ax.get_legend()
     fills = (to_hex(patch.get_facecolor()) for patch in key.get_patches())
     names = dict(zip(fills, texts(key.texts), strict=True))
-    centres = [tuple(path.vertices[:4].mean(0).round()) for path in tiles.get_paths()]
-    shown = dict(zip(centres, (names[to_hex(c)] for c in tiles.get_facecolor()), strict=True))
+    shown = {
+        (round(box.x0), round(box.y0)): names[to_hex(tiles.get_facecolor()[0])]
+        for tiles in ax.collections
+        for box in boxes(tiles)
+    }
     assert (shown[0, 0], shown[1, 0]) == ("rule", "guessing")
 
 
 def test_shares_of_strategies(blocks):
     ax = report.plot_strategies(blocks)
-    layer = ax.collections[texts(ax.get_legend().texts)[::-1].index("guessing")]
+    layer = ax.collections[texts(ax.get_legend().texts).index("guessing")]
     assert [p.get_extents().height for p in layer.get_paths()] == pytest.approx([1 / 6, 2 / 6])
 
 
@@ -103,22 +111,56 @@ def test_means_by_stimulus(estimates, judgments):
     assert observed.is_monotonic_increasing
     assert points(ax)[:, 1] == pytest.approx(observed.to_numpy())
     predicted = estimates.trials("mapping")["estimate"].groupby(stimulus).mean()[order]
-    assert ax.lines[-1].get_ydata() == pytest.approx(predicted.to_numpy())
+    assert ax.lines[0].get_ydata() == pytest.approx(predicted.to_numpy())
 
 
 def test_the_weights_of_the_cues_share_a_scale(estimates):
     ax = report.plot_parameters(estimates, "regression")
-    pairs = np.reshape(texts(ax.texts), (-1, 2)).tolist()
+    pairs = [each.split(" to ") for each in texts(ax.child_axes[0].get_yticklabels())]
     ends = dict(zip(texts(ax.get_yticklabels()), pairs, strict=True))
     slopes = estimates.parameters.query("parameter.str.startswith('b_')")["value"]
     assert ends["b_cue1"] == ends["b_cue6"] != ends["sigma"]
     assert float(ends["b_cue1"][1]) == pytest.approx(slopes.max(), rel=0.01)
 
 
+@pytest.mark.parametrize("size", [(2.6, 2.4), (3.3, 3), (2.6, 1.0)])
+def test_the_labels_of_parameters_never_overprint(estimates, size):
+    (ax,) = report.panels(1, size=size)
+    report.plot_parameters(estimates, "regression", ax)
+    ax.figure.draw_without_rendering()
+    labels = [*ax.get_yticklabels(), *ax.child_axes[0].get_yticklabels()]
+    extents = [each.get_window_extent() for each in labels]
+    assert len(extents) == 16
+    assert [box.count_overlaps(extents) for box in extents] == [1] * 16
+    assert all(box.x0 >= 0 and box.x1 <= ax.figure.bbox.x1 for box in extents)
+
+
+def test_pooled_stimuli_are_said_to_be_pooled(page_of):
+    trials = pd.DataFrame({"x": np.arange(68), "r": np.arange(68) % 7})
+    fits = cuefit.fit(trials, "regression", features="x", response="r")
+    ax = report.plot_stimuli(fits)
+    assert ax.get_xlabel() == f"x (68 stimuli pooled into {len(points(ax))} points)"
+    assert "The 68 stimuli are pooled with their neighbours into 20 points" in page_of(fits).text
+
+
+def test_a_model_keeps_its_colour_and_lends_it_to_no_other(blocks):
+    colour = report.colours(blocks.models)
+    for ax in (report.plot_weights(blocks), report.plot_space(blocks, "p03")):
+        key = dict(zip(texts(ax.get_legend().texts), ax.get_legend().legend_handles, strict=True))
+        handle = key["bound-linear"]
+        drawn = handle.get_color() if hasattr(handle, "get_color") else handle.get_facecolor()
+        assert to_hex(drawn) == colour["bound-linear"].lower()
+    key = report.plot_strategies(blocks).get_legend()
+    fills = [to_hex(patch.get_facecolor()).upper() for patch in key.get_patches()]
+    strategies = dict(zip(texts(key.texts), fills, strict=True))
+    assert strategies["guessing"] == colour["guessing"]
+    assert strategies["rule"] not in colour.values()  # two rules win, each for someone
+
+
 def test_a_far_outlier_sits_at_the_end_of_its_row():
     values = np.r_[np.linspace(0, 1, 21), 1e6]
-    x, left, right = _scaled(values, [values])
-    assert (x[10], x[-1], left, right) == (0.5, 1, "0", "≥1.00")
+    x, ends = _scaled(values, [values])
+    assert (x[10], x[-1], ends) == (0.5, 1, "0 to ≥1.00")
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,8 @@
 """How frequent each model is among participants, and whether that differs between conditions."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from html import escape
 from typing import Any
 
 import numpy as np
@@ -10,12 +10,18 @@ import pandas as pd
 from scipy.special import expit
 
 from cuefit.data import values
+from cuefit.display import as_html
 from cuefit.errors import InputError
 from cuefit.fitting import comparison
 from cuefit.inference.frequencies import frequency_quantiles, log_marginal, permutation_test, select
 from cuefit.inference.group_scores import Sources, scores_of
 from cuefit.models.parameters import Array
 from cuefit.tables import beside
+
+SURE, ALPHA = 0.95, 0.05
+"""The protected exceedance from which a model is called the most frequent, and the tests' level."""
+MOST_TOLD = 4
+"""The conclusion goes through this many conditions one by one, and counts any more."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -49,9 +55,58 @@ class Groups:
         return {f"{name}.csv": table for name in names if len(table := getattr(self, name))}
 
     @property
+    def evidence(self) -> str:
+        """The criterion's name in words."""
+        return comparison.CRITERIA[self.criterion].title
+
+    @property
     def headline(self) -> str:
-        title = comparison.CRITERIA[self.criterion].title
-        return f"Random-effects model selection; evidence from {title}"
+        return f"Random-effects model selection; evidence from {self.evidence}"
+
+    def conditions(self) -> dict[str, pd.DataFrame]:
+        """Split the frequencies by condition.
+
+        Returns
+        -------
+        dict of pandas.DataFrame
+            By a name such as "block 2", or "" if the participants were not split.
+        """
+        table = self.frequencies
+        names = _names(table, before="model")
+        return {name: table[names == name] for name in dict.fromkeys(names)}
+
+    @property
+    def conclusion(self) -> str:
+        """Which model is the most frequent, how surely, and whether the conditions differ."""
+        leaders = {
+            name: table.loc[table["protected_exceedance"].idxmax()]
+            for name, table in self.conditions().items()
+        }
+        if len(leaders) <= MOST_TOLD:
+            found = [_leader(name, row) for name, row in leaders.items()]
+        else:
+            sure = [row["model"] for row in leaders.values() if row["protected_exceedance"] >= SURE]
+            counts = ", ".join(f"{model} in {n}" for model, n in Counter(sure).most_common())
+            found = [
+                f"In {len(sure) or 'none'} of the {len(leaders)} conditions, one model is clearly "
+                f"the most frequent, with a protected exceedance probability of at least {SURE}"
+                + (f": {counts}." if sure else ".")
+            ]
+        return " ".join([*found, *self._differing()])
+
+    def _differing(self) -> list[str]:
+        tests = self.differences.dropna(subset="p") if len(self.differences) else self.differences
+        if tests.empty:
+            return []
+        between, differs = tests["between"].iloc[0], (tests["p"] < ALPHA).to_numpy()
+        if len(tests) == 1:
+            verb = "differ" if differs[0] else "are not shown to differ"
+            return [f"The frequencies {verb} by {between} (p = {tests['p'].iloc[0]:.2g})."]
+        where = f": {'; '.join(_names(tests, before='between')[differs])}" if differs.any() else ""
+        return [
+            f"The frequencies differ by {between} at p < {ALPHA} in {differs.sum() or 'none'} of "
+            f"{len(tests)} tests, with no correction for their number{where}."
+        ]
 
     def notes(self) -> list[str]:
         """Who was left out, and what could not be tested."""
@@ -67,10 +122,30 @@ class Groups:
     def __repr__(self) -> str:
         shown = (table for table in (self.frequencies, self.differences) if len(table))
         tables = [table.to_string(index=False, float_format="{:.3g}".format) for table in shown]
-        return "\n".join([self.headline, *tables, *self.notes()])
+        return "\n".join([self.headline, *tables, self.conclusion, *self.notes()])
 
     def _repr_html_(self) -> str:
-        return f"<pre>{escape(repr(self))}</pre>"
+        return as_html(self.headline, self.frequencies, [self.conclusion, *self.notes()], "{:.3g}")
+
+
+def _names(table: pd.DataFrame, before: str) -> Array:
+    """Each row's condition in words, from the columns that come before this one."""
+    keys = table.iloc[:, : table.columns.get_loc(before)]
+    rows = (zip(keys.columns, row, strict=True) for row in keys.to_numpy())
+    return np.array([", ".join(f"{name} {value}" for name, value in row) for row in rows], object)
+
+
+def _leader(condition: str, row: pd.Series) -> str:
+    where = f"In {condition}" if condition else "In the population"
+    exceedance = row["protected_exceedance"]
+    sureness = "over 0.99" if exceedance > 0.99 else f"{exceedance:.2f}"
+    figures = (
+        f"a share of {row['frequency']:.0%} (95% interval {row['low']:.0%} to {row['high']:.0%}, "
+        f"n = {row['n']:,}) and a protected exceedance probability of {sureness}"
+    )
+    if exceedance >= SURE:
+        return f"{where}, {row['model']} is the most frequent model, with {figures}."
+    return f"{where}, no model is clearly the most frequent; {row['model']} leads with {figures}."
 
 
 def groups(

@@ -7,6 +7,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from cuefit.data.values import listed
 from cuefit.display import as_html
 from cuefit.fitting import comparison
 from cuefit.inference.power import GROUP_SIZES, group_power, share_interval
@@ -15,6 +16,10 @@ from cuefit.models.parameters import Array
 
 FAILED = "(failed)"
 """Selected where some model has no score, so that a rival's failure never counts as a win."""
+ENOUGH = 50
+"""With fewer data sets from a model, the 95% interval of a share of 80% is over 20 points wide."""
+POOR = 0.5
+"""A parameter whose estimates have a lower rank correlation with the truth is poorly recovered."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -231,6 +236,70 @@ class Recovery:
             f"model; winner by {comparison.CRITERIA[self.criterion].title}"
         )
 
+    @cached_property
+    def confused(self) -> list[tuple[str, str, float]]:
+        """Each model whose data a rival wins at least as often, with that rival and its share."""
+        shares = self._wins(1)[:, :-1] / self.settings.simulations
+        found = []
+        for i, model in enumerate(self.models):
+            rivals = np.where(np.arange(len(self.models)) == i, 0, shares[i])
+            if rivals.max() > 0 and rivals.max() >= shares[i, i] - 1e-9:
+                found.append((model, self.models[rivals.argmax()], rivals.max()))
+        return found
+
+    @property
+    def conclusion(self) -> str:
+        """Whether the design tells the models apart and recovers their parameters, in words."""
+        return " ".join([*self._told_apart(), *self._recovered(), *self._caution()])
+
+    def _told_apart(self) -> list[str]:
+        if len(self.models) == 1:
+            return []
+        shares = dict(zip(self.models, self.summary["recovered"], strict=True))
+        sentences = [
+            f"This design cannot tell {model} from {rival}: of the data simulated from {model}, "
+            f"{rival} won {share:.0%} and {model} itself {shares[model]:.0%}."
+            for model, rival, share in self.confused
+        ]
+        rest = {m: s for m, s in shares.items() if m not in (each[0] for each in self.confused)}
+        power = self.settings.power
+        if weak := [f"{model} ({share:.0%})" for model, share in rest.items() if share < power]:
+            sentences.append(
+                f"One person's model is named correctly less than {power:.0%} of the time for "
+                f"{', '.join(weak)}."
+            )
+        if not sentences:
+            return [
+                "This design tells the models apart: each won on at least "
+                f"{min(shares.values()):.0%} of the data sets simulated from it."
+            ]
+        if good := [f"{model} ({share:.0%})" for model, share in rest.items() if share >= power]:
+            sentences.append(f"It does find {', '.join(good)}.")
+        return sentences
+
+    def _recovered(self) -> list[str]:
+        varying = self.parameters.dropna(subset="rank_correlation")
+        poor = varying[varying["rank_correlation"] < POOR]
+        measure = "rank correlation with the generating values"
+        if len(poor):
+            names = listed([f"{row.parameter} of {row.model}" for row in poor.itertuples()])
+            return [f"These parameters come back poorly, with a {measure} below {POOR}: {names}."]
+        if varying.empty:
+            return []
+        least = varying["rank_correlation"].min()
+        return [f"Every parameter that varied has a {measure} of at least {least:.2f}."]
+
+    def _caution(self) -> list[str]:
+        fewest = self.by_trials["n"].min()
+        if fewest >= ENOUGH:
+            return []
+        low, high = share_interval(self.settings.power * fewest, fewest)
+        return [
+            f"Caution: with as few as {fewest} simulations of a model, a share of "
+            f"{self.settings.power:.0%} could truly be {low:.0%} to {high:.0%}, so these figures "
+            f"and the sample sizes are rough. Run at least {ENOUGH} to plan a study by them."
+        ]
+
     def notes(self) -> list[str]:
         """Say what a reader must know besides the tables.
 
@@ -267,10 +336,10 @@ class Recovery:
 
     def __repr__(self) -> str:
         table = self.summary.to_string(index=False, float_format="{:.2f}".format)
-        return "\n".join([self.headline, table, *self.notes()])
+        return "\n".join([self.headline, table, self.conclusion, *self.notes()])
 
     def _repr_html_(self) -> str:
-        return as_html(self.headline, self.summary, self.notes())
+        return as_html(self.headline, self.summary, [self.conclusion, *self.notes()])
 
 
 def _span(low: float, high: float, spec: str) -> str:

@@ -8,7 +8,7 @@ import pandas as pd
 import cuefit
 from cuefit import analysis, report
 from cuefit.papers.datasets import helversen_rieskamp_items
-from cuefit.papers.reproduction import Check, Step
+from cuefit.papers.reproduction import Check, Claim, Step
 from cuefit.report import Plot, Section, Table
 
 CUES = [f"cue{i}" for i in range(1, 7)]
@@ -77,7 +77,15 @@ def qualitative_test() -> Step:
         "opposite profiles of three alike. With a small s, the exemplar model does the reverse. "
         "The printed contrasts are checked at s = .001; a pair's is its second row minus its first."
     )
-    return Step([Section("The qualitative test", [text, *plots])], checks)
+    rule, exemplars = small["mapping"], small["exemplar-simple"]
+    claim = Claim(
+        "The two models predict opposite patterns on the test items.",
+        f"Four positive cues against two, and opposite profiles, differ by {rule['4 vs 2']:.1f} "
+        f"and {rule['opposite']:.1f} under the mapping model, and by "
+        f"{exemplars['4 vs 2']:.1f} and {exemplars['opposite']:.1f} under the exemplar model.",
+        bool(rule["4 vs 2"] > rule["opposite"] and exemplars["4 vs 2"] < exemplars["opposite"]),
+    )
+    return Step([Section("The qualitative test", [text, *plots])], checks, claims=[claim])
 
 
 def environment() -> Step:
@@ -164,5 +172,18 @@ def cue_knowledge() -> Step:
         [
             Check(f"{name}: chi-square", 7.21, test["chi_square"], 0.005),
             Check(f"{name}: degrees of freedom", 2, test["df"], 0, note),
+        ],
+        claims=[
+            Claim(
+                "Those who learnt every cue's direction follow the mapping model more often.",
+                f"The printed counts give a chi-square of {test['chi_square']:.2f} "
+                f"(p = {test['p']:.2g}).",
+                bool(test["p"] < 0.05),
+            ),
+            Claim(
+                "Which model predicts each participant best depends on the condition.",
+                "The participants' trials are unpublished, so their models cannot be refitted.",
+                None,
+            ),
         ],
     )

@@ -107,7 +107,10 @@ def _qualitative(fits: cuefit.Fits) -> Section:
     contrasts = analysis.with_columns(contrasts, fits, "design,generated_by")
     shown = contrasts[contrasts["source"].isin(["observed", *GENERATORS])]
     plots = [
-        Plot(report.plot_contrasts(rows), f"Design {design}, simulated by {model}. Mean and SD.")
+        Plot(
+            report.plot_contrasts(rows, models=MODELS),
+            f"Design {design}, simulated by {model}. Mean and SD.",
+        )
         for (design, model), rows in shown.groupby(["design", "generated_by"], sort=False)
     ]
     return Section("Simulated participants: the qualitative test", plots)

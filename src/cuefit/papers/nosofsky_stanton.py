@@ -7,7 +7,7 @@ import pandas as pd
 import cuefit
 from cuefit import analysis
 from cuefit.papers import datasets
-from cuefit.papers.reproduction import Check, Step
+from cuefit.papers.reproduction import Check, Claim, Step
 from cuefit.report import Section, Table
 
 TRIALS = 3400
@@ -24,6 +24,7 @@ SUMMARY: dict[str, Any] = {
     "rt_sd": "sd",
 }
 MEASURES = {"ideal_accuracy": "accuracy", "mean_rt": "RT"}
+ALPHA = 0.05
 TYPES = ["prob", "det", "edge", "far"]
 
 # Each type's mean in condition 4/8, in condition 5/9, and on average.
@@ -105,7 +106,30 @@ def behaviour() -> Step:
         "Accuracy is by the ideal observer's answer. Prob and det are the central pairs with "
         "probabilistic and deterministic feedback. The means are recomputed from the appendices."
     )
-    return Step([Section("Accuracy and RT", [text, *tables])], checks + _instructions(study))
+    claims = [_feedback_claim(types, measure) for measure in MEASURES]
+    section = Section("Accuracy and RT", [text, *tables])
+    return Step([section], checks + _instructions(study), claims=claims)
+
+
+def _feedback_claim(types: pd.DataFrame, measure: str) -> Claim:
+    """It holds if both experiments have the paper's direction, and one at least is significant."""
+    slower, found, effects, significant = measure == "mean_rt", [], [], []
+    for experiment, own in types.groupby("experiment"):
+        means = own.pivot_table(measure, "type", "condition").mean(axis=1)
+        effect = means["prob"] - means["det"]
+        anova = analysis.mixed_anova(own, measure, "type", "condition", ["prob", "det"])
+        _, p, _ = anova["p"]  # of the condition, the feedback and their interaction
+        size = f"{effect:+.1f} ms" if slower else f"{effect:+.3f}"
+        doubt = "" if p < ALPHA else ", not significant"
+        found.append(f"{size} in Experiment {experiment} (p = {p:.2g}{doubt})")
+        effects.append(effect if slower else -effect)
+        significant.append(p < ALPHA)
+    how = "more slowly" if slower else "less accurately"
+    return Claim(
+        f"Stimuli with probabilistic feedback are classified {how}.",
+        f"Their {MEASURES[measure]} differs by {' and '.join(found)}.",
+        bool(min(effects) > 0 and any(significant)),
+    )
 
 
 def _tests(types: pd.DataFrame, experiment: int, measure: str) -> list[Check]:

@@ -9,7 +9,7 @@ import cuefit
 from cuefit import analysis, report
 from cuefit.papers import datasets
 from cuefit.papers.nosofsky_stanton import RT_SD, SUMMARY, TRIALS, TYPES, summaries
-from cuefit.papers.reproduction import Check, Step
+from cuefit.papers.reproduction import Check, Claim, Step
 from cuefit.report import Plot, Section, Table
 
 MODELS = ["exemplar-rw", "bound-distance", "prototype-rw"]
@@ -128,10 +128,39 @@ def refits() -> Step:
     slowing = slowing.drop_duplicates(["participant", "source", "contrast"])
     for experiment, rows in slowing[slowing["source"] != FOOTNOTE_1].groupby("experiment"):
         caption = f"Experiment {experiment}: differences in RT (ms). Mean and SD."
-        blocks.append(Plot(report.plot_contrasts(rows), caption))
+        blocks.append(Plot(report.plot_contrasts(rows, models=MODELS), caption))
     parameters = pd.concat(each.parameters for each in fits)
     tables = {"refits": table, "refit_parameters": parameters}
-    return Step([Section("Refitting the 26 participants", blocks)], checks, tables)
+    return Step(
+        [Section("Refitting the 26 participants", blocks)],
+        checks,
+        tables,
+        [_fit_claim(ours), _slowing_claim(slowing)],
+    )
+
+
+def _fit_claim(wssd: pd.DataFrame) -> Claim:
+    """`wssd` has a row for each experiment and participant, and a column for each model."""
+    means, wins = wssd.groupby("experiment").mean(), (wssd.idxmin(axis=1) == "exemplar-rw").sum()
+    lowest = means.idxmin(axis=1)
+    each = " and ".join(f"{model} in Experiment {number}" for number, model in lowest.items())
+    return Claim(
+        "The exemplar model fits the participants better than its two rivals.",
+        f"In our refits, the lowest mean WSSD is that of {each}. The exemplar model is best for "
+        f"{wins} of the {len(wssd)} participants.",
+        bool((lowest == "exemplar-rw").all()),
+    )
+
+
+def _slowing_claim(contrasts: pd.DataFrame) -> Claim:
+    feedback = contrasts[contrasts["contrast"] == "prob minus det"]
+    means = feedback.groupby("source")["difference"].mean()
+    each = ", ".join(f"{model} {means[model]:+.1f}" for model in MODELS)
+    return Claim(
+        "The exemplar model accounts for that slowing better than its rivals.",
+        f"Over all participants it is {means['observed']:+.1f} ms. Our refits predict: {each}.",
+        bool((means[MODELS] - means["observed"]).abs().idxmin() == "exemplar-rw"),
+    )
 
 
 def one_dimension() -> Step:
@@ -150,11 +179,11 @@ def one_dimension() -> Step:
     )
     found = {"gcm": plain, "gcm-noise": noisy, "bound-interval": cutoffs.predictions}
     curves = line.assign(**{name: table["p_A"] for name, table in found.items()})
-    with report.canvas(size=(5, 2.8)) as ax:
-        colours = report.colours(found).items()
-        lines = {name: ax.plot("x", name, "o-", data=curves, c=c)[0] for name, c in colours}
+    with report.canvas(size=(3.4, 3.0)) as ax:
+        colours = report.colours([*MODELS, *found])  # the walks keep theirs
+        lines = {name: ax.plot("x", name, "o-", data=curves, c=colours[name])[0] for name in found}
         ax.set(xlabel="Stimulus", ylabel="P(A)", ylim=(0, 1))
-        report.legend(ax, lines)
+        report.legend(ax, lines, loc="upper center", bbox_to_anchor=(0.45, -0.2), ncols=2)
     caption = (
         "gcm-noise has Appendix B's parameters, and bound-interval is fitted to it. The parameters "
         "of gcm (c = 2, gamma = 1, no bias) are our choice. The paper gives its curves "

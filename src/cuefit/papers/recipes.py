@@ -17,6 +17,8 @@ RECIPES = {
     "helversen-rieskamp-2009": (
         "von Helversen and Rieskamp (2009)",
         datasets.HELVERSEN_RIESKAMP,
+        "the mapping model predicts people's estimates best when they know the cues, and the "
+        "exemplar model when that knowledge is hard to gain",
         [
             helversen_rieskamp.predictions,
             helversen_rieskamp.qualitative_test,
@@ -29,6 +31,8 @@ RECIPES = {
     "nosofsky-stanton-2005": (
         "Nosofsky and Stanton (2005)",
         datasets.NOSOFSKY_STANTON,
+        "probabilistic feedback makes classification less accurate and slower, as the exemplar "
+        "model predicts and the prototype and decision-bound models do not",
         [
             nosofsky_stanton.behaviour,
             nosofsky_stanton.model_effects,
@@ -58,10 +62,10 @@ def reproduce(paper: str, progress: Callable[[int, int], None] | None = None) ->
     """
     if paper not in RECIPES:
         raise unknown("paper", paper, RECIPES)
-    title, citation, steps = RECIPES[paper]
+    title, citation, thesis, steps = RECIPES[paper]
     parts = []
     for step in steps:
         parts.append(step())
         if progress:
             progress(len(parts), len(steps))
-    return Reproduction(title, citation, parts)
+    return Reproduction(title, citation, parts, thesis)

@@ -1,8 +1,11 @@
 from .fit_report import write_report as write_report
 from .page import Plot as Plot
 from .page import Section as Section
-from .page import Table as Table
 from .page import write_page as write_page
+from .pages.groups import write_groups as write_groups
+from .pages.posterior import write_posterior as write_posterior
+from .pages.recovery import write_recovery as write_recovery
+from .palette import colours as colours
 from .plots.analysis import plot_contrasts as plot_contrasts
 from .plots.analysis import plot_learning_curve as plot_learning_curve
 from .plots.analysis import plot_scaling as plot_scaling
@@ -10,7 +13,6 @@ from .plots.analysis import plot_shepard as plot_shepard
 from .plots.analysis import plot_sweep as plot_sweep
 from .plots.bayes import plot_posterior as plot_posterior
 from .plots.bayes import plot_predictive as plot_predictive
-from .plots.bayes import write_posterior as write_posterior
 from .plots.comparison import plot_best as plot_best
 from .plots.comparison import plot_scores as plot_scores
 from .plots.comparison import plot_strategies as plot_strategies
@@ -24,11 +26,10 @@ from .plots.predictions import plot_stimuli as plot_stimuli
 from .plots.recovery import plot_confusion as plot_confusion
 from .plots.recovery import plot_parameter_recovery as plot_parameter_recovery
 from .plots.recovery import plot_power as plot_power
-from .plots.recovery import write_recovery as write_recovery
 from .plots.response_times import plot_rt_quantiles as plot_rt_quantiles
 from .plots.space import plot_space as plot_space
 from .style import canvas as canvas
-from .style import colours as colours
 from .style import legend as legend
 from .style import panels as panels
 from .style import plain as plain
+from .tables import Table as Table

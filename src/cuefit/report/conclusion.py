@@ -10,8 +10,9 @@ from cuefit.fitting.fits import Fits
 from cuefit.models.parameters import Array
 from cuefit.report.evidence import GRADES, NO_VERDICT, TIE, Evidence, evidence, once
 from cuefit.report.flags import doubtful
-from cuefit.report.measures import hit_rates
-from cuefit.report.style import number
+from cuefit.report.labels import number
+from cuefit.report.measures import Measure, cells, hit_rates, means, measures
+from cuefit.report.methods.data import pooled
 from cuefit.report.wording import capital, counted, paragraph, series
 
 NAMED = 4
@@ -30,7 +31,7 @@ def conclusion(fits: Fits) -> str:
     elif not known.verdicts.any():
         finding = ""
     else:
-        finding = _one(known) if len(known.groups) == 1 else _several(known)
+        finding = _one(known, whom(fits, 0)) if len(known.groups) == 1 else _several(fits)
     missing = f"No model could be fitted for {_groups(known, failed)}." if failed else ""
     if len(known.models) > 1 and known.undecided.any():
         missing = paragraph(
@@ -38,7 +39,25 @@ def conclusion(fits: Fits) -> str:
             f"No strategy is named for {_groups(known, known.undecided.sum())}: there were too "
             "few trials, or every response was the same.",
         )
-    return paragraph(finding, _disagreement(fits), missing, _lone_trials(fits), _caution(fits))
+    doubts = _pooling(fits), missing, _lone_trials(fits), _caution(fits)
+    return paragraph(finding, _disagreement(fits), *doubts)
+
+
+def whom(fits: Fits, group: int) -> str:
+    """The participant of a fit, in words."""
+    if pooled(fits.plan.study):
+        return "the pooled group"
+    return f"participant {evidence(fits).groups['participant'].iloc[group]}"
+
+
+def _pooling(fits: Fits) -> str:
+    people = pooled(fits.plan.study)
+    if people < 2:
+        return ""
+    return (
+        f"The {people:,} participants were pooled as if they did not differ, so this need not hold "
+        "for any one of them."
+    )
 
 
 def _groups(known: Evidence, n: int) -> str:
@@ -47,8 +66,7 @@ def _groups(known: Evidence, n: int) -> str:
     return f"{n:,} of {counted(len(known.groups), known.unit)}"
 
 
-def _one(known: Evidence) -> str:
-    who = f"participant {known.groups['participant'].iloc[0]}"
+def _one(known: Evidence, who: str) -> str:
     winners = [known.models[i] for i in np.flatnonzero(known.wins[0])]
     if len(winners) > 1:
         return f"By {known.title}, {series(winners)} tie: they describe {who} equally well."
@@ -70,6 +88,26 @@ def _one(known: Evidence) -> str:
     )
 
 
+def verdict(known: Evidence, group: int) -> str:
+    """One fit's result, for its participant's section."""
+    winners = [known.models[i] for i in np.flatnonzero(known.wins[group])]
+    if not winners:
+        return "No model could be fitted."
+    if len(known.models) == 1:
+        return ""
+    if known.undecided[group]:
+        return "No model is named: there were too few trials, or every response was the same."
+    if len(winners) > 1:
+        return f"By {known.title}, {series(winners)} tie."
+    behind = np.where(known.wins[group] | np.isnan(known.delta[group]), np.inf, known.delta[group])
+    if not np.isfinite(behind.min()):
+        return f"Only {winners[0]} has a finite score."
+    return (
+        f"By {known.title}, {winners[0]} is best, with {known.grade[group]} evidence: it leads "
+        f"{known.models[behind.argmin()]} by {number(behind.min())}."
+    )
+
+
 def _percent(share: float) -> str:
     return "over 99%" if share > 0.99 else f"{share:.0%}"
 
@@ -78,9 +116,11 @@ def _tally(winners: Array) -> list[tuple[str, int]]:
     return Counter(name for name in winners if name not in (TIE, NO_VERDICT)).most_common()
 
 
-def _several(known: Evidence) -> str:
+def _several(fits: Fits) -> str:
+    known = evidence(fits)
     tally, total = _tally(known.winner), len(known.groups)
-    each = f", one per participant and {known.by}" if known.unit == "fit" else ""
+    per = known.by if pooled(fits.plan.study) else f"participant and {known.by}"
+    each = f", one per {per}" if known.unit == "fit" else ""
     tied = (known.winner == TIE).sum()
     ties = f"The best models tie for {_groups(known, tied)}." if tied else ""
     if not tally:
@@ -204,11 +244,9 @@ def goodness(fits: Fits) -> str:
     whose = f"Each {known.unit}'s own" if len(known.groups) > 1 else "The"
     subject = f"{whose} best model" if len(known.models) > 1 else "It"
     if fits.about.labels:
-        return (
-            f"{subject} predicts the response that was made on "
-            f"{_typical(100 * hit_rates(fits), 0, '%', ' of trials')}; chance is "
-            f"{1 / len(fits.about.labels):.0%}."
-        )
+        told = [_foretold(fits, what) for name, what in measures(fits).items() if name != "rt"]
+        subjects = [subject, *["It"] * len(told)]
+        return " ".join(map("{} {}.".format, subjects, filter(None, told)))
     best = fits.table.iloc[known.rows[fitted, known.wins[fitted].argmax(1)]]
     sets = {"rmsd": "fitted trials", "test_rmsd": "held-out trials", "cv_rmsd": "held-out folds"}
     errors = [
@@ -217,6 +255,21 @@ def goodness(fits: Fits) -> str:
         if name in best and best[name].notna().any()
     ]
     return f"{subject} misses the responses by an RMSD of {series(errors)}."
+
+
+def _foretold(fits: Fits, what: Measure) -> str:
+    """How well the best models predict choices or, under --ask, ratings."""
+    best = cells(fits, what=what)
+    if not len(best.rows):
+        return ""
+    if what.is_choice:
+        trials = paragraph(" of", what.question, "trials")
+        hits = _typical(100 * hit_rates(fits, what), 0, "%", trials)
+        chance = f"chance is {1 / len(what.labels):.0%}"
+        return f"predicts the response that was made on {hits}; {chance}"
+    squares = (best.values(what.observed) - best.values(what.predicted))[:, 0] ** 2
+    errors = _typical(np.sqrt(means(best.group, best.n, squares)[1]), None, "", "")
+    return f"misses the stimuli's mean {what.title} by an RMSD of {errors}"
 
 
 def _typical(values: Array, digits: int | None, unit: str, of: str) -> str:
@@ -232,7 +285,7 @@ def change(fits: Fits) -> str:
         if tally := _tally(here):
             most = tally[0][1]
             commonest = [name for name, n in tally if n == most]
-            names, each = series(commonest), " each" if len(commonest) > 1 else ""
+            are, each = ("strategies are", " each") if len(commonest) > 1 else ("strategy is", "")
             count = f" ({most:,} of {len(here):,}{each})" if len(here) > 1 else ""
-            parts.append(f"{names} at {known.by} {level}{count}")
-    return f"The commonest strategy is {', and '.join(parts)}." if parts else ""
+            parts.append(f"At {known.by} {level}, the commonest {are} {series(commonest)}{count}.")
+    return paragraph(*parts)

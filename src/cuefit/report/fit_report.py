@@ -1,48 +1,56 @@
 """The report on a fit: which sections it has, and what goes into each."""
 
-from collections.abc import Callable, Sequence
-from os import PathLike
+from collections.abc import Sequence
 
 import numpy as np
-from matplotlib.axes import Axes
 
 from cuefit.errors import InputError
 from cuefit.fitting.fits import Fits
 from cuefit.models.parameters import Array
 from cuefit.report import conclusion, fit_tables
+from cuefit.report.estimates import spreads
 from cuefit.report.evidence import Evidence, evidence
 from cuefit.report.flags import exclusion_blocks, flag_blocks
-from cuefit.report.measures import Measure, cells, measures, stimulus_codes
-from cuefit.report.methods import file_names, is_example, methods
-from cuefit.report.page import Block, Plot, Section, Table, write_page
-from cuefit.report.plots.bounds import is_exact
+from cuefit.report.measures import Measure, cells, measures
+from cuefit.report.methods.data import file_names, is_example, pooled
+from cuefit.report.methods.sections import method_sections, methods
+from cuefit.report.page import Block, Location, Plot, Section, write_page
+from cuefit.report.people import people_blocks
 from cuefit.report.plots.comparison import (
-    plot_best,
-    plot_scores,
-    plot_strategies,
-    plot_switches,
-    plot_weights,
+    best_chart,
+    scores_chart,
+    strategies_chart,
+    switches_chart,
+    weights_chart,
 )
-from cuefit.report.plots.distributions import SHOWN, can_draw, draw_distributions
-from cuefit.report.plots.parameters import plot_parameters
-from cuefit.report.plots.predictions import MOST_STIMULI, is_binned, plot_predictions, plot_stimuli
-from cuefit.report.plots.space import has_space, plot_space
-from cuefit.report.references import cited
-from cuefit.report.specification import models_table, options_table
-from cuefit.report.style import brief, canvas, panels, plain
-from cuefit.report.wording import counted, paragraph
+from cuefit.report.plots.distributions import SHOWN, can_draw, distributions_chart
+from cuefit.report.plots.parameters import parameters_chart
+from cuefit.report.plots.predictions import (
+    MOST_STIMULI,
+    POOLS,
+    is_binned,
+    predictions_chart,
+    shows_stimuli,
+    stimuli_chart,
+)
+from cuefit.report.plots.space import has_space, space_caption, space_chart
+from cuefit.report.wording import capital, counted, paragraph, series, some
 
-MOST_MODELS, MOST_PANELS = 6, 9
-"""Each panel takes time to draw and to read, so only the leading models get one."""
+MOST_MODELS = 6
+"""Each plot takes time to read, so only the leading models get one."""
 MOST_POOLED = 40
 """Distributions run each participant's models again, and more people would change them little."""
+MOST_DOTS = 1500
+"""More stimuli than this, of several fits, would hide each other in one plane."""
 
 
 def write_report(
     fits: Fits,
-    path: str | PathLike[str],
+    path: Location,
     title: str | None = None,
     sections: Sequence[Section] = (),
+    *,
+    figures: Location | None = None,
 ) -> None:
     """Write one self-contained page on these fits.
 
@@ -56,6 +64,8 @@ def write_report(
         By default, the task and the data files.
     sections
         Sections of your own, which go before the methods.
+    figures
+        A folder in which to save each numbered figure as an SVG file too.
     """
     results = {
         "Best model" if len(fits.models) > 1 else "Fit": _comparison,
@@ -69,13 +79,15 @@ def write_report(
     anything = evidence(fits).wins.any()
     made = [Section(name, blocks(fits)) for name, blocks in results.items() if anything]
     made.append(Section("Flags and exclusions", [*flag_blocks(fits), *exclusion_blocks(fits)]))
-    made += [*sections, *_methods(fits)]
+    made += [*sections, *method_sections(fits.plan, methods(fits))]
+    made.append(Section("Participants", people_blocks(fits) if anything else []))
     shown = [section for section in made if section.blocks]
-    write_page(path, title or _title(fits), shown, conclusion.conclusion(fits))
+    write_page(path, title or _title(fits), shown, conclusion.conclusion(fits), figures=figures)
 
 
 def _title(fits: Fits) -> str:
     task = {"speeded": "speeded classification"}.get(fits.about.task, fits.about.task)
+    task = series(fits.about.asks) or task
     files = file_names(fits.plan.study)
     title = f"Models of {task}: {files}" if files else f"Models of {task}"
     return f"{title} (simulated)" if is_example(fits.plan.study) else title
@@ -92,17 +104,17 @@ def _comparison(fits: Fits) -> list[Block]:
         caption = "Each model's distance from the best one."
         if not known.criterion.endswith("rmsd"):
             caption += " The upright lines mark moderate and strong evidence."
-        behind = Plot(plot_scores(fits), caption)
+        behind = Plot(scores_chart(fits), caption)
         return [text, behind, summary, fit_tables.scores_table(fits)]
     weights = f"Each {known.unit}'s model weights: a bar of one colour is a clear result."
     if known.criterion not in known.weights:
         weights += " They rest on the fitted trials alone."
     return [
         text,
-        Plot(plot_best(fits), f"How often each model is best by {known.title}, and how clearly."),
-        Plot(plot_scores(fits), f"A dot per {known.unit}, and a bar at the median."),
+        Plot(best_chart(fits), f"How often each model is best by {known.title}, and how clearly."),
+        Plot(scores_chart(fits), f"A dot per {known.unit}, and a bar at the median."),
+        Plot(weights_chart(fits), weights),
         summary,
-        Plot(plot_weights(fits), weights),
         fit_tables.best_table(fits),
         fit_tables.scores_table(fits),
     ]
@@ -114,54 +126,60 @@ def _levels(fits: Fits) -> list[Block]:
         return []
     blocks: list[Block] = [conclusion.change(fits)]
     if known.groups["participant"].nunique() > 1:
-        blocks.append(Plot(plot_strategies(fits), "The strategy of each participant's best model."))
+        blocks.append(
+            Plot(strategies_chart(fits), "The strategy of each participant's best model.")
+        )
     if known.unit == "fit":
-        caption = "Each participant's course. Paler tiles have moderate or weak evidence."
-        blocks.append(Plot(plot_switches(fits), caption))
+        whose = "The pooled group's" if pooled(fits.plan.study) else "Each participant's"
+        caption = f"{whose} course. Paler tiles have moderate or weak evidence."
+        blocks.append(Plot(switches_chart(fits), caption))
     return blocks
 
 
 def _leading(known: Evidence) -> list[int]:
-    """One participant's page must be quick, so it has only the best and the runner-up."""
+    """One participant's page has only the best and the runner-up."""
     fitted = [i for i in known.ranked if np.isfinite(known.delta[:, i]).any()]
     return fitted[: 2 if len(known.groups) == 1 else MOST_MODELS]
 
 
-def _grid(draw: Callable[[Axes, int], object], items: Sequence[int]) -> Axes:
-    """Panels in full rows where that can be, with axis titles only at the edges."""
-    across = 4 if len(items) in (4, 7, 8) else 3
-    axes = panels(len(items), across, (8.2 / across, 0.3 + 6.6 / across))
-    for i, (ax, item) in enumerate(zip(axes, items, strict=True)):
-        draw(ax, item)
-        ax.yaxis.label.set_visible(i % across == 0)
-        ax.xaxis.label.set_visible(i + across >= len(items))
-    return axes[0]
-
-
 def _predictions(fits: Fits) -> list[Block]:
-    known, best = evidence(fits), cells(fits)
-    several, leading = len(known.groups) > 1, _leading(known)
-    n_stimuli = len(stimulus_codes(fits, best)[1])
+    known = evidence(fits)
     blocks: list[Block] = []
-    for name, measure in measures(fits).items():
-        binned, caption = is_binned(measure, best), _prediction_caption(fits, measure)
-        grid = _grid(lambda ax, i, n=name: plot_predictions(fits, fits.models[i], n, ax), leading)  # type: ignore[misc]
-        blocks.append(Plot(grid, caption))
-        if len(fits.about.features) == 1 or (n_stimuli <= MOST_STIMULI and not binned):
-            pooled = ", pooled with its neighbours" if n_stimuli > MOST_STIMULI else ""
-            spread = f", with its standard error over {known.unit}s" if several else ""
-            caption = f"The mean for each stimulus{pooled}{spread}, and the models' predictions."
-            blocks.append(Plot(plot_stimuli(fits, measure=name), caption))
+    for measure in measures(fits).values():
+        best = cells(fits, what=measure)
+        blocks.append(_prediction_caption(fits, measure))
+        blocks += [Plot(predictions_chart(fits, i, measure)) for i in _leading(known)]
+        if shows_stimuli(fits, measure, best):
+            chart = stimuli_chart(fits, _leading(known)[:3], measure)
+            blocks.append(Plot(chart, _stimuli_caption(fits, measure)))
     return blocks
 
 
+def _stimuli_caption(fits: Fits, measure: Measure) -> str:
+    known, n = evidence(fits), len(np.unique(cells(fits, what=measure).stimulus))
+    spread = f", with its standard error over {known.unit}s" if len(known.groups) > 1 else ""
+    caption = f"The mean for each stimulus{spread}, and the models' predictions."
+    if n > MOST_STIMULI:
+        caption += f" The {n:,} stimuli are pooled with their neighbours into {POOLS} points."
+    if fits.plan.builder.levels or fits.plan.study.reading.memory_columns:
+        caption += " A stimulus's trials are pooled over the conditions."
+    if measure.question == "typicality":
+        caption += " If a stimulus was rated for several categories, those ratings are pooled."
+    return caption
+
+
 def _prediction_caption(fits: Fits, measure: Measure) -> str:
-    known, best = evidence(fits), cells(fits)
+    known, best = evidence(fits), cells(fits, what=measure)
     several, shown = len(known.groups) > 1, len(_leading(known))
     dot = f"{known.unit} and stimulus" if several else "stimulus"
+    if pooled(fits.plan.study):
+        dot = "participant and stimulus"
     if len(measure.observed) > 1:
         dot += " and label"
-    caption = f"A dot per {dot}. R² is the share of the dots' variance that the model explains."
+    caption = (
+        f"Observed against predicted {measure.title}, with a dot per {dot}. R² is the share of the "
+        "dots' variance that the model explains."
+    )
     if is_binned(measure, best):
         caption = (
             "Few stimuli are repeated, so trials are pooled in tenths of predicted probability; "
@@ -169,9 +187,9 @@ def _prediction_caption(fits: Fits, measure: Measure) -> str:
             "large ones near the corners."
         )
     if several and len(fits.models) > 1:
-        caption += f" Grey: {known.unit}s that another model fits better."
-    if (best.frame["set"] == "tested").any():
-        caption += " Triangles: stimuli that were only predicted."
+        caption += f" Grey dots are {known.unit}s that another model fits better."
+    if best.tested.any():
+        caption += " Triangles are stimuli that were only predicted."
     if shown < len(fits.models):
         caption += f" The {shown} leading models are shown."
     return caption
@@ -193,13 +211,14 @@ def _distributions(fits: Fits) -> list[Block]:
         caption = f"Pooled over {counted(len(some), known.unit)}, each with their own parameters."
         if len(some) < len(fitted):
             caption += f" They are evenly spaced among the {len(fitted):,}."
-        blocks.append(Plot(draw_distributions(fits, leading, some), caption))
+        blocks.append(Plot(distributions_chart(fits, leading, some), caption))
     # Pooling blurs one person's modes, and makes modes of the differences between people.
     example = fitted[known.wins[fitted, leading[0]].argmax()]
-    caption = f"Participant {', '.join(known.groups.iloc[example])}."
+    level = f", {known.by} {known.level[example]}" if known.by else ""
+    caption = f"{capital(conclusion.whom(fits, example))}{level}."
     if len(fitted) > 1 and len(fits.models) > 1 and known.wins[example, leading[0]]:
         caption += f" This is the first for whom {known.models[leading[0]]} is best."
-    return [*blocks, Plot(draw_distributions(fits, leading, np.array([example])), caption)]
+    return [*blocks, Plot(distributions_chart(fits, leading, np.array([example])), caption)]
 
 
 def _evenly(n: int, most: int) -> Array:
@@ -210,63 +229,30 @@ def _evenly(n: int, most: int) -> Array:
 def _rt_distributions(fits: Fits) -> list[Block]:
     if not fits.plan.candidates[0].response.rt_curves:
         return []
-    from cuefit.report.plots.response_times import (
-        plot_rt_quantiles,  # SciPy would slow every other report
-    )
+    # Importing SciPy would slow every other report.
+    from cuefit.report.plots.response_times import rt_quantiles_chart
 
     known = evidence(fits)
     winners = [i for i in known.ranked if known.wins[:, i].any()][:3]  # each must be compiled
     try:
-        grid = _grid(lambda ax, i: plot_rt_quantiles(fits, fits.models[i], ax), winners)
+        plots = [Plot(rt_quantiles_chart(fits, fits.models[i])) for i in winners]
     except InputError:
         return ["No stimulus has a correct answer, so errors cannot be shown apart."]
     mean = f", averaged over {known.unit}s" if len(known.groups) > 1 else ""
-    return [Plot(grid, f"RT quantiles of correct responses and of errors{mean}.")]
+    return [f"RT quantiles of correct responses and of errors{mean}.", *plots]
 
 
 def _space(fits: Fits) -> list[Block]:
+    """Everyone in one plane, unless blocks or dots are so many that only their own plots read."""
+    known = evidence(fits)
     if not has_space(fits):
         return []
-    known = evidence(fits)
-    whose = f"each {known.unit}'s best model" if len(known.groups) > 1 else "the best model"
-    winners = [fits.models[i] for i in set(known.wins[known.wins.any(1)].argmax(1))]
-    rough = [m for m in winners if not is_exact(fits, m) and fits.about.strategies[m] != "guessing"]
-    caption = (
-        "Each stimulus's commonest response, larger where responses agree more (a cross if they "
-        f"are split evenly), and the bound of {whose}."
-    )
-    if rough:
-        caption += (
-            " A thin line shows where a model's likeliest response changes, interpolated between "
-            "the stimuli."
-        )
-    if fits.plan.builder.levels:
-        caption += " A bound that varies has a line per condition."
-    return [Plot(plot_space(fits), caption), *_space_panels(fits)]
-
-
-def _space_panels(fits: Fits) -> list[Block]:
-    """One per level of --by, or else one per participant."""
-    known = evidence(fits)
-    fitted = np.flatnonzero(known.wins.any(1))
-    if len(known.level.categories) > 1:
-        noun, names = "level", list(known.level[fitted].remove_unused_categories().categories)
-        titles = [brief(f"{known.by} {name}") for name in names]
-    else:
-        noun, names = "participant", list(known.groups["participant"].iloc[fitted])
-        pairs = zip(names, known.winner[fitted], strict=True)
-        titles = [f"{brief(name, 10)}: {brief(winner, 18)}" for name, winner in pairs]
-    if len(names) < 2:
+    several = len(known.groups) > 1
+    if several and (known.by or len(np.unique(cells(fits).stimulus)) > MOST_DOTS):
         return []
-
-    def draw(ax: Axes, i: int) -> None:
-        with canvas(plot_space(fits, **{noun: names[i]}, key=False, ax=ax)):
-            ax.set_title(plain(titles[i]))
-
-    some = _evenly(len(names), MOST_PANELS)
-    sample = f"{len(some)} of the {counted(len(names), noun)}, evenly spaced in order"
-    which = f"each {noun}" if len(some) == len(names) else sample
-    return [Plot(_grid(draw, some.tolist()), f"The same for {which}.")]
+    together = "All participants together; each has their own plot below." if several else ""
+    chart = space_chart(fits, np.arange(len(known.groups)))
+    return [Plot(chart, paragraph(together, space_caption(fits)))]
 
 
 def _parameters(fits: Fits) -> list[Block]:
@@ -278,7 +264,7 @@ def _parameters(fits: Fits) -> list[Block]:
     if len(known.groups) == 1:
         tables = [best, fit_tables.estimates_table(fits, winning=False)]
         return [*units, *(table for table in tables if len(table.frame))]
-    having = [i for i in known.ranked if fits.models[i] in set(fits.parameters["model"])]
+    having = [i for i in known.ranked if spreads(fits, i)]
     text = paragraph(
         f"A dot per {known.unit}, and a bar at the median. Each row runs between the values "
         "printed beside it; far outliers sit at its ends.",
@@ -287,13 +273,12 @@ def _parameters(fits: Fits) -> list[Block]:
         else "",
         *units,
     )
-    plots = [Plot(plot_parameters(fits, fits.models[i])) for i in having[:MOST_MODELS]]
-    blocks: list[Block] = [text, *plots, fit_tables.spread_table(fits, having)]
+    plots = [Plot(parameters_chart(fits, i), _unidentified(fits, i)) for i in having[:MOST_MODELS]]
+    blocks: list[Block] = [text, *plots, fit_tables.spread_table(fits, having)] if having else []
     return [*blocks, best] if len(best.frame) else blocks
 
 
-def _methods(fits: Fits) -> list[Section]:
-    text, models = methods(fits), models_table(fits.plan)
-    tables = [Table(models, "The models"), Table(options_table(fits.plan), "Options", folded=True)]
-    references = cited(text, (work for c in fits.plan.candidates for work in c.model.references))
-    return [Section("Methods", [*text, *tables]), Section("References", references)]
+def _unidentified(fits: Fits, position: int) -> str:
+    counts = {name: each.unidentified for name, each in spreads(fits, position).items()}
+    listed = some(f"{name} ({n:,})" for name, n in counts.items() if n)
+    return f"Estimates that are not identifiable are left out: {listed}." if listed else ""

@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from cuefit.fitting.comparison import CRITERIA, with_penalised_wssd
+from cuefit.fitting.comparison import CRITERIA, flag_kinds, with_penalised_wssd
 from cuefit.fitting.fits import Fits
+from cuefit.report.estimates import marks, spreads
 from cuefit.report.evidence import evidence
-from cuefit.report.page import Table
 from cuefit.report.plots.comparison import weight_title
-from cuefit.report.plots.parameters import estimates
+from cuefit.report.tables import Table
 
 _SCORES = {name: each.title for name, each in CRITERIA.items()} | {
     "log_likelihood": "log-likelihood"
@@ -78,42 +78,43 @@ def best_table(fits: Fits) -> Table:
     for name, weights in known.weights.items():
         columns.append((weight_title(name), weights[np.arange(len(first)), first]))
     if (best["flags"] != "").any():
-        columns.append(("flags", best["flags"]))
+        columns.append(("flags", ["; ".join(flag_kinds(each)) for each in best["flags"]]))
     caption = f"The best model for each {known.unit}, and its lead in {known.title}"
     return Table(_frame(*columns), caption, _WEIGHT_DIGITS)
 
 
 def scores_table(fits: Fits) -> Table:
     table = fits.table.drop(columns="flags").dropna(axis=1, how="all")
-    keys = fits.about.keys
-    names = {name: title for name, title in _SCORES.items() if name not in keys}
+    names = {name: _SCORES.get(name, name.replace("_", " ")) for name in table}
+    names |= {"n": "trials", "n_parameters": "free parameters"}
+    names |= {key: key for key in fits.about.keys}
     return Table(table.rename(columns=names), "Every score of every model", folded=True)
 
 
 def spread_table(fits: Fits, positions: list[int]) -> Table:
     known, rows = evidence(fits), []
     for position in positions:
-        for name, (values, best) in estimates(fits, position).items():
+        for name, (values, best, unidentified) in spreads(fits, position).items():
             own = np.median(values[best]) if best.any() else np.nan
-            rows.append(
-                (known.models[position], name, *np.quantile(values, [0.5, 0.25, 0.75]), own)
-            )
-    names = [
-        "model",
-        "parameter",
-        "median",
-        "lower quartile",
-        "upper quartile",
-        "median where best",
-    ]
+            quartiles = np.quantile(values, [0.5, 0.25, 0.75]) if len(values) else [np.nan] * 3
+            rows.append((known.models[position], name, *quartiles, own, len(values), unidentified))
+    names = ["model", "parameter", "median", "lower quartile", "upper quartile"]
+    table = pd.DataFrame(rows, columns=[*names, "median where best", "used", "not identifiable"])
     caption = f"Medians and quartiles over all {known.unit}s"
-    return Table(pd.DataFrame(rows, columns=names), caption, folded=True)
+    if table["not identifiable"].any():
+        caption += ", without the estimates that are not identifiable"
+    else:
+        table = table.drop(columns=["used", "not identifiable"])
+    return Table(table, caption, folded=True)
 
 
 def estimates_table(fits: Fits, winning: bool) -> Table:
     """The estimates of each group's best model, or those of the other models."""
     known = evidence(fits)
-    table = fits.parameters[known.wins[known.located(fits.parameters)] == winning]
+    chosen = known.wins[known.located(fits.parameters)] == winning
+    table = fits.parameters[chosen]
+    if any(flags := marks(fits)[chosen]):
+        table = _frame(*table.items(), ("flag", flags)).reset_index(drop=True)
     alone = len(known.groups) == 1
     table = table.drop(columns=list(fits.about.keys) if alone else []).dropna(axis=1, how="all")
     names = {"value": "estimate", "se": "standard error", "low": "95% interval from", "high": "to"}

@@ -1,50 +1,28 @@
 """One self-contained HTML page from sections of text, tables and plots."""
 
-import warnings
+import re
 from base64 import b64encode
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from importlib.metadata import version
-from io import BytesIO
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-import numpy as np
-import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from matplotlib import rc_context
-from matplotlib.axes import Axes
-from matplotlib.backends.backend_svg import FigureCanvasSVG
-from matplotlib.figure import Figure
+from markupsafe import Markup, escape
 
-from cuefit.report.style import STYLE, number
+from cuefit.report.charts.chart import Chart
+from cuefit.report.charts.svg import svg
+from cuefit.report.tables import Column, Grid, Table, grid
 
-LONG_TABLE, MOST_ROWS = 25, 3000
-SHORT_CELL = 24
-"""A column with no cell longer than this is never wrapped."""
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
-
-@dataclass(frozen=True, eq=False)
-class Table:
-    """A data frame, shown without its index. A long one is folded away under its caption.
-
-    Past 3,000 rows it is cut short, and says so.
-
-    Attributes
-    ----------
-    frame : pandas.DataFrame
-    caption : str
-    digits : int or dict, optional
-        Decimal places, for all columns or by name. The default is three significant figures.
-    folded : bool
-        Whether to fold it away however short it is.
-    """
-
-    frame: pd.DataFrame
-    caption: str = ""
-    digits: int | Mapping[str, int] | None = None
-    folded: bool = False
+Location = str | PathLike[str]
+ALWAYS_PRINTED = 2
+"""The sections of more participants than this are printed only on request."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,11 +35,32 @@ class Plot:
     caption : str
     """
 
-    drawn: Axes | Figure
+    drawn: "Axes | Figure | Chart"
     caption: str = ""
 
 
-Block = str | Table | Plot
+class Card(NamedTuple):
+    """A narrow column under a small heading. Cards in a row sit side by side."""
+
+    title: str
+    blocks: Sequence["Block"]
+
+
+class Person(NamedTuple):
+    """One participant's section. Their name in any table's `participant` column links to it."""
+
+    name: str
+    title: str
+    blocks: Sequence["Block"]
+
+
+class People(NamedTuple):
+    """The participants' sections, under a list of links to them."""
+
+    each: Sequence[Person]
+
+
+Block = str | Table | Plot | Grid | Card | People
 
 
 @dataclass(frozen=True)
@@ -80,11 +79,13 @@ class Section:
 
 
 def write_page(
-    path: str | PathLike[str],
+    path: Location,
     title: str,
     sections: Sequence[Section],
     lead: str = "",
     alarm: bool = False,
+    *,
+    figures: Location | None = None,
 ) -> None:
     """Write a page that needs no other file and runs no script.
 
@@ -100,7 +101,12 @@ def write_page(
         The main finding, which stands under the title.
     alarm
         Whether to show the lead as a warning.
+    figures
+        A folder in which to save each figure as an SVG file too, numbered as on the page.
     """
+    people = [p for s in sections for b in s.blocks if isinstance(b, People) for p in b.each]
+    # Anchors are numbers, so that no name of the user's has to be valid as one.
+    content = _Content({each.name: f"participant-{i}" for i, each in enumerate(people, 1)})
     templates = Environment(
         loader=PackageLoader("cuefit.report", ""),
         autoescape=True,
@@ -112,65 +118,73 @@ def write_page(
         title=title,
         lead=lead,
         alarm=alarm,
-        sections=[(each.title, [_shown(block) for block in each.blocks]) for each in sections],
+        sections=[(each.title, content.shown(each.blocks, each.title)) for each in sections],
         version=version("cuefit"),
     )
     Path(path).write_text(html, encoding="utf-8")
+    if figures is not None:
+        for name, picture in content.figures.items():
+            Path(figures).mkdir(parents=True, exist_ok=True)
+            Path(figures, name).write_text(picture, encoding="utf-8")
 
 
-def _shown(block: Block) -> dict[str, Any]:
-    if isinstance(block, Plot):
-        return {"kind": "plot", "caption": block.caption, "svg": _svg(block.drawn)}
-    if isinstance(block, Table):
-        columns = [column for _, column in block.frame.head(MOST_ROWS).items()]
-        return {
-            "kind": "table",
-            "caption": block.caption,
-            "names": list(block.frame.columns),
-            "classes": [_style(column) for column in columns],
-            "rows": list(zip(*(_cells(column, block.digits) for column in columns), strict=True)),
-            "length": len(block.frame),
-            "folded": block.folded or len(block.frame) > LONG_TABLE,
-        }
-    return {"kind": "text", "text": block}
+@dataclass
+class _Content:
+    """Makes blocks ready for the template, and gathers the figures on the way."""
 
+    anchors: dict[str, str]
+    figures: dict[str, str] = field(default_factory=dict)
 
-def _svg(drawn: Axes | Figure) -> str:
-    figure = drawn.figure.figure if isinstance(drawn, Axes) else drawn
-    out = BytesIO()
-    # Text stays text, so the browser supplies any glyph that matplotlib's font lacks.
-    keep_text: dict[Any, Any] = {"svg.fonttype": "none", "svg.hashsalt": "cuefit"}
-    with rc_context(STYLE | keep_text), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        # `savefig` would draw everything twice, the first time only to lay it out.
-        canvas, dpi = figure.canvas, figure.dpi
-        try:
-            figure.set_dpi(150)
-            FigureCanvasSVG(figure).print_svg(out, metadata={"Date": None})
-        finally:
-            figure.set_canvas(canvas)
-            figure.set_dpi(dpi)
-    return b64encode(out.getvalue()).decode()
+    def shown(self, blocks: Sequence[Block], section: str | None) -> list[dict[str, Any]]:
+        """Plots are numbered and saved under their `section`. A participant's own have none."""
+        return [self._block(block, section) for block in blocks if block != ""]
 
+    def _block(self, block: Block, section: str | None) -> dict[str, Any]:
+        match block:
+            case Plot():
+                return self._plot(block, section)
+            case Table():
+                return self._block(grid(block), section)
+            case Grid():
+                parts = [self._table(columns) for columns in block.parts()]
+                return {"kind": "table", "parts": parts, **block._asdict()}
+            case Card():
+                blocks = self.shown(block.blocks, section)
+                return {"kind": "card", "title": block.title, "blocks": blocks}
+            case People():
+                each = [(p, self.anchors[p.name], self.shown(p.blocks, None)) for p in block.each]
+                return {"kind": "people", "each": each, "many": len(each) > ALWAYS_PRINTED}
+        return {"kind": "text", "text": block}
 
-def _style(column: pd.Series) -> str:
-    if column.dtype.kind in "iuf":
-        return "n"
-    return "short" if all(len(str(value)) <= SHORT_CELL for value in column.unique()) else "long"
+    def _plot(self, plot: Plot, section: str | None) -> dict[str, Any]:
+        shown: dict[str, Any] = {"kind": "plot", "caption": plot.caption, "number": None}
+        if isinstance(plot.drawn, Chart):
+            picture = svg(plot.drawn)
+            shown |= {"svg": Markup(picture), "width": plot.drawn.width}  # `svg` escapes all text
+        else:
+            from cuefit.report.style import as_svg  # matplotlib takes 0.4 s to import
 
+            picture, width = as_svg(plot.drawn)
+            # Its styles and ids would clash with the page's, so it is an image.
+            shown |= {"svg": None, "data": b64encode(picture.encode()).decode(), "width": width}
+        if section is not None:
+            shown["number"] = len(self.figures) + 1
+            words = re.findall("[a-z0-9]+", section.lower()[:40])
+            self.figures["-".join([f"{shown['number']:02}", *words]) + ".svg"] = picture
+        return shown
 
-def _cells(column: pd.Series, asked: int | Mapping[str, int] | None) -> list[str]:
-    digits = asked.get(str(column.name)) if isinstance(asked, Mapping) else asked
-    if column.dtype.kind == "f" and digits is None:
-        values = column.to_numpy(float, na_value=np.nan)
-        finite = values[np.isfinite(values)]
-        digits = 0 if ((finite == finite.round()) & (abs(finite) < 1e12)).all() else None
-    return [_cell(value, digits) for value in column.tolist()]
+    def _table(self, columns: Sequence[Column]) -> dict[str, Any]:
+        rows = zip(*map(self._cells, columns), strict=True)
+        body = "".join(f"<tr>{''.join(row)}</tr>\n" for row in rows)
+        return {"columns": columns, "body": Markup(body)}
 
-
-def _cell(value: Any, digits: int | None) -> str:
-    if isinstance(value, bool | np.bool_):
-        return "yes" if value else "no"
-    if pd.isna(value):
-        return ""
-    return number(value, digits) if isinstance(value, float) else str(value)
+    def _cells(self, column: Column) -> list[str]:
+        """Each distinct text is escaped once, which the template would do for every cell."""
+        look = ' class="n"' if column.numeric else ' class="long"' if column.wraps else ""
+        anchors = self.anchors if column.name == "participant" else {}
+        cells = {}
+        for text in set(column.cells):
+            shown = escape(text)
+            inside = f'<a href="#{anchors[text]}">{shown}</a>' if text in anchors else shown
+            cells[text] = f"<td{look}>{inside}</td>"
+        return [cells[text] for text in column.cells]

@@ -1,26 +1,19 @@
-"""The look that every plot shares. Nothing here touches pyplot or outlasts a call."""
+"""The look of matplotlib's plots. Nothing here touches pyplot or outlasts a call."""
 
-from collections.abc import Iterable, Iterator, Mapping
+import warnings
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from itertools import chain, count
+from io import StringIO
 from math import ceil
 from typing import Any
 
-import numpy as np
 from matplotlib import rc_context
 from matplotlib.axes import Axes
-from matplotlib.colors import hsv_to_rgb, to_hex
+from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
-from numpy.typing import ArrayLike
 
-INK, GREY, FAINT = "#222222", "#8a8a8a", "#dddddd"
-
-# Okabe and Ito's colours, then Paul Tol's muted ones: both sets suit colour-blind readers.
-PALETTE = (
-    *("#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9"),
-    *("#332288", "#999933", "#882255", "#44AA99", "#117733", "#AA4499"),
-)
+from cuefit.report.labels import distinct, printable
+from cuefit.report.palette import GREY, INK
 
 STYLE: dict[Any, Any] = {
     "font.family": "sans-serif",
@@ -46,12 +39,11 @@ STYLE: dict[Any, Any] = {
     "lines.markersize": 4,
 }
 
+PIXELS_PER_INCH = 96
+"""Of CSS."""
+
 Size = tuple[float, float]
-"""Width and height in inches. A page's column is 8 inches wide."""
-
-
-MANY_DOTS = 1000
-"""More dots than this are drawn as an image, which keeps a vector file small and quick."""
+"""Width and height in inches. A figure up to 3.9 inches wide fits a phone."""
 
 
 def plain(text: object) -> str:
@@ -66,44 +58,8 @@ def plain(text: object) -> str:
     -------
     str
     """
-    # Control characters would make an SVG file invalid.
-    shown = "".join(c if c.isprintable() or c == "\n" else " " for c in str(text))
-    shown = shown.replace("$", r"\$")
+    shown = "\n".join(map(printable, str(text).split("\n"))).replace("$", r"\$")
     return f"\N{ZERO WIDTH SPACE}{shown}" if shown.startswith("_") else shown
-
-
-def brief(text: object, most: int = 28) -> str:
-    """A label without its middle, if it would leave the plot no room. It still needs `plain`."""
-    text, half = str(text), most // 2
-    return text if len(text) <= most else f"{text[: half - 1]}…{text[-half:]}"
-
-
-def number(value: float, digits: int | None = None) -> str:
-    """For reading: by default three significant figures, or one decimal place if that is more."""
-    if digits is not None:
-        text = f"{value:z,.{digits}f}"
-    elif 99.95 <= abs(value) < 1e7:
-        text = f"{value:,.1f}"
-    else:
-        text = f"{value:#.3g}" if value else "0"
-    return text.replace("-", "\N{MINUS SIGN}").replace("inf", "∞")
-
-
-def colours(names: Iterable[str]) -> dict[str, str]:
-    """Give each name a colour, by its position.
-
-    Parameters
-    ----------
-    names
-        Pass `fits.models`, and a model has the colour that it has in the report.
-
-    Returns
-    -------
-    dict
-        Each name's colour.
-    """
-    further = (to_hex(tuple(hsv_to_rgb((i * 0.382 % 1, 0.45, 0.7)))) for i in count())
-    return dict(zip(dict.fromkeys(names), chain(PALETTE, further), strict=False))
 
 
 def panels(n: int, columns: int = 3, size: Size = (2.6, 2.4)) -> list[Axes]:
@@ -165,31 +121,23 @@ def legend(ax: Axes, handles: Mapping[str, Any], **options: Any) -> None:
     """
     if "loc" not in options:
         options = {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "borderaxespad": 0, **options}
-    ax.legend(list(handles.values()), [plain(brief(name)) for name in handles], **options)
+    ax.legend(list(handles.values()), [plain(name) for name in distinct(handles)], **options)
 
 
-def dots(ax: Axes, x: ArrayLike, y: ArrayLike, colour: str, **options: Any) -> Line2D:
-    """Points that grow smaller and fainter as they grow in number."""
-    n = np.size(x)
-    crowding = min(1.0, (30 / max(n, 1)) ** 0.25)
-    look: dict[str, Any] = {
-        "marker": "o",
-        "ms": max(4.5 * crowding, 1.5),
-        "alpha": 0.85 * crowding,
-        "mew": 0,
-    }
-    return ax.plot(x, y, ls="", color=colour, rasterized=n > MANY_DOTS, **look | options)[0]
-
-
-def jitter(n: int, width: float = 0.22) -> ArrayLike:
-    """Offsets that set the dots of a strip apart, the same every time."""
-    return ((np.arange(n) * 0.618 + 0.5) % 1 * 2 - 1) * width
-
-
-def name_rows(ax: Axes, names: Iterable[object]) -> None:
-    """Label the rows at 0, 1, ..., from the top down."""
-    labels = [plain(brief(name)) for name in names]
-    ax.set_yticks(range(len(labels)), labels)
-    ax.set_ylim(max(len(labels), 1) - 0.4, -0.6)
-    ax.tick_params(axis="y", length=0)
-    ax.spines["left"].set_visible(False)
+def as_svg(drawn: Axes | Figure) -> tuple[str, float]:
+    """A figure as SVG, the same each time, and its width in CSS pixels."""
+    figure = drawn.figure.figure if isinstance(drawn, Axes) else drawn
+    out = StringIO()
+    # Text stays text, so the browser supplies any glyph that matplotlib's font lacks.
+    keep_text: dict[Any, Any] = {"svg.fonttype": "none", "svg.hashsalt": "cuefit"}
+    with rc_context(STYLE | keep_text), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        # `savefig` would draw everything twice, the first time only to lay it out.
+        before, dpi = figure.canvas, figure.dpi
+        try:
+            figure.set_dpi(150)
+            FigureCanvasSVG(figure).print_svg(out, metadata={"Date": None})
+        finally:
+            figure.set_canvas(before)
+            figure.set_dpi(dpi)
+    return out.getvalue(), figure.get_figwidth() * PIXELS_PER_INCH

@@ -14,6 +14,14 @@ def series(items: Iterable[str], last: str = "and") -> str:
     return f"{', '.join(first)} {last} {final}" if first else final
 
 
+def some(names: Iterable[str], most: int = 8) -> str:
+    """A `series` that is cut short if it is long: "a, b and 298 more"."""
+    names = list(names)
+    if len(names) > most:
+        names[most - 2 :] = [f"{len(names) - most + 2:,} more"]
+    return series(names)
+
+
 def capital(text: str) -> str:
     """Unlike `str.capitalize`, this leaves "BIC" as it is."""
     return text[:1].upper() + text[1:]

@@ -53,7 +53,7 @@ def save(
     out
         A new folder, or one with earlier results of the same study that have not been edited.
     report
-        Whether to write `report.html` for fits.
+        Whether to write `report.html` for fits, with its figures as SVG files in `figures`.
     columns
         If a data frame was fitted, the rows and columns that the analysis uses are stored. Name
         any others here that you will need later, such as a condition for `inference.groups`.
@@ -68,7 +68,7 @@ def save(
         write_csv(result.best, folder / "best.csv")
         write_document(_with_data(result, folder, Path(out).resolve(), words(columns)), folder)
         if report:
-            cuefit.report.write_report(result, folder / "report.html")
+            cuefit.report.write_report(result, folder / "report.html", figures=folder / "figures")
     return None
 
 

@@ -9,7 +9,13 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 import cuefit
-from cuefit.cli.arguments import add_model_file, add_out, own_models
+from cuefit.cli.arguments import (
+    add_model_file,
+    add_no_report,
+    add_out,
+    own_models,
+    where_results_are,
+)
 from cuefit.cli.terminal import show_table
 
 
@@ -34,6 +40,7 @@ def configure(parser: ArgumentParser) -> None:
         "--criterion", metavar="NAME", help="the evidence (default: held-out fit, BIC or WSSD + 2k)"
     )
     add_out(parser, "groups")
+    add_no_report(parser)
     add_model_file(parser)
 
 
@@ -56,8 +63,12 @@ def run(arguments: Namespace) -> None:
         with cuefit.new_folder(arguments.out, "groups") as folder:
             for name, table in found.tables().items():
                 cuefit.write_csv(table, folder / name)
+            if not arguments.no_report:
+                cuefit.report.write_groups(
+                    found, folder / "report.html", figures=folder / "figures"
+                )
     print(found.headline)
     show_table(found.frequencies, 3)
     if len(found.differences):
         show_table(found.differences, 4)
-    print(*found.notes(), f"Results are in {arguments.out}.", sep="\n")
+    print(found.conclusion, *found.notes(), where_results_are(arguments), sep="\n")

@@ -50,7 +50,7 @@ def run(arguments: Namespace) -> None:
     show_table(
         recovery.summary.astype(dict.fromkeys(NEEDED, "string")).fillna(dict.fromkeys(NEEDED, ""))
     )
-    print(*recovery.notes(), sep="\n")
+    print(recovery.conclusion, *recovery.notes(), sep="\n")
     print(where_results_are(arguments))
 
 
@@ -64,7 +64,9 @@ def _save(recovery: "cuefit.inference.Recovery", arguments: Namespace) -> None:
         settings["options"] = typed_options(arguments)
         (folder / "settings.toml").write_text(tomli_w.dumps(settings), encoding="utf-8")
         if not arguments.no_report:
-            cuefit.report.write_recovery(recovery, folder / "report.html")
+            cuefit.report.write_recovery(
+                recovery, folder / "report.html", figures=folder / "figures"
+            )
 
 
 def _source(arguments: Namespace) -> "cuefit.Fits | cuefit.Plan":

@@ -23,6 +23,6 @@ def run(arguments: Namespace) -> None:
         with progress("Recomputing") as update:
             reproduction = cuefit.papers.reproduce(arguments.paper, update)
         reproduction.save(arguments.out)
-    print(reproduction.headline)
+    print(reproduction.conclusion, reproduction.headline, sep="\n")
     show_table(reproduction.summary)
     print(f"Results are in {arguments.out}; report.html explains each difference.")

@@ -32,7 +32,9 @@ def run(arguments: Namespace) -> None:
         with cuefit.new_folder(arguments.out, "sample") as folder:
             posterior.write(folder)
             if not arguments.no_report:
-                cuefit.report.write_posterior(posterior, folder / "report.html")
+                cuefit.report.write_posterior(
+                    posterior, folder / "report.html", figures=folder / "figures"
+                )
     print(posterior.headline)
     effects = posterior.effects.drop(columns=["mean", "sd", "rhat", "ess_bulk", "ess_tail"])
     for table in (posterior.summary, effects):

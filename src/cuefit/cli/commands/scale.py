@@ -41,4 +41,10 @@ def _save(scaling: "cuefit.analysis.Scaling", out: str) -> None:
     with cuefit.new_folder(out, "scale") as folder:
         for name in ("stimuli", "pairs", "fit"):
             cuefit.write_csv(getattr(scaling, name), folder / f"{name}.csv")
-        report.write_page(folder / "report.html", "Scaling", [section], scaling.headline)
+        report.write_page(
+            folder / "report.html",
+            "Scaling",
+            [section],
+            scaling.headline,
+            figures=folder / "figures",
+        )

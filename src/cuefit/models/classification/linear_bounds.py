@@ -121,7 +121,10 @@ def bound_linear(p: Values, x: Inputs) -> Array:
 
 @model(task="speeded", parameters={**LINE, **WALK}, **_TIMED)
 def bound_rw(p: Values, x: Inputs) -> Walk:
-    """Noisy percepts on either side of a straight bound drive a random walk (Appendix A)."""
+    """Noisy percepts on either side of a straight bound drive a random walk.
+
+    It is the model of Nosofsky and Stanton's (2005) Appendix A.
+    """
     first, second = bound_linear.predict(p, x).T
     return Walk.of(first - second, p)
 

@@ -149,7 +149,10 @@ def prototype_rw(
         references=[NOSOFSKY_STANTON],
     )
     def prototype_rw(p: Values, x: Inputs) -> Walk | StarWalk:
-        """Racing prototypes drive a random walk (Eq 7)."""
+        """Racing prototypes drive a random walk.
+
+        The steps' probabilities are Nosofsky and Stanton's (2005) Eq 7.
+        """
         return walk_on(_log_similarity(space, p, x), p)
 
     return prototype_rw

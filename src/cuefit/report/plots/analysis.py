@@ -1,6 +1,7 @@
 """Plots of the tables of `cuefit.analysis`. Means and SDs are over participants."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,8 +11,11 @@ from matplotlib.ticker import MaxNLocator
 from cuefit.analysis.measures import OBSERVED
 from cuefit.analysis.scaling import Scaling
 from cuefit.errors import InputError, unknown
-from cuefit.report.style import FAINT, INK, PALETTE, canvas, colours, legend, plain
+from cuefit.report.palette import FAINT, INK, PALETTE, colours
+from cuefit.report.style import canvas, legend, plain
 
+_BELOW: dict[str, Any] = {"loc": "upper center", "bbox_to_anchor": (0.45, -0.24), "ncols": 2}
+"""A key beside a plot of one column's width would leave the plot no room."""
 _TITLES = {
     "rmsd": "RMSD from the criterion",
     "accuracy": "Accuracy",
@@ -21,8 +25,8 @@ _TITLES = {
 }
 
 
-def _source_colours(sources: Iterable[str]) -> dict[str, str]:
-    return {OBSERVED: INK, **colours(name for name in sources if name != OBSERVED)}
+def _source_colours(sources: Iterable[str], models: Iterable[str]) -> dict[str, str]:
+    return {OBSERVED: INK, **colours(name for name in (*models, *sources) if name != OBSERVED)}
 
 
 def _spread(table: pd.DataFrame, keys: list[str], value: str) -> pd.DataFrame:
@@ -36,7 +40,9 @@ def _spread(table: pd.DataFrame, keys: list[str], value: str) -> pd.DataFrame:
     return table.groupby(keys, sort=False)[value].agg(["mean", "std"]).fillna({"std": 0})
 
 
-def plot_contrasts(contrasts: pd.DataFrame, ax: Axes | None = None) -> Axes:
+def plot_contrasts(
+    contrasts: pd.DataFrame, ax: Axes | None = None, *, models: Iterable[str] = ()
+) -> Axes:
     """Draw each contrast, observed and predicted, with bars of one SD.
 
     Parameters
@@ -45,6 +51,8 @@ def plot_contrasts(contrasts: pd.DataFrame, ax: Axes | None = None) -> Axes:
         What `cuefit.analysis.contrast` returned.
     ax
         The axes to draw on. By default, those of a new figure.
+    models
+        Pass `fits.models`, and each model keeps its colour even if the table lacks others.
 
     Returns
     -------
@@ -52,8 +60,8 @@ def plot_contrasts(contrasts: pd.DataFrame, ax: Axes | None = None) -> Axes:
     """
     spread = _spread(contrasts, ["source", "contrast"], "difference")
     names, sources = contrasts["contrast"].unique(), contrasts["source"].unique()
-    colour, handles = _source_colours(sources), {}
-    with canvas(ax, (3.8, 2.8)) as ax:
+    colour, handles = _source_colours(sources, models), {}
+    with canvas(ax, (3.4, 3.0)) as ax:
         ax.axhline(0, color=FAINT, zorder=0)
         for i, source in enumerate(sources):
             own = spread.loc[source].reindex(names)
@@ -62,7 +70,7 @@ def plot_contrasts(contrasts: pd.DataFrame, ax: Axes | None = None) -> Axes:
             handles[source] = ax.errorbar(x, own["mean"], own["std"], fmt=marker, c=colour[source])
         ax.set_xticks(range(len(names)), [plain(name) for name in names])
         ax.set(xlim=(-0.5, len(names) - 0.5), ylabel="Difference")
-        legend(ax, handles)
+        legend(ax, handles, **_BELOW)
     return ax
 
 
@@ -86,7 +94,7 @@ def plot_sweep(
     """
     means = _spread(swept, ["contrast", "value"], "difference")["mean"]
     colour, handles = colours(swept["contrast"]), {}
-    with canvas(ax, (3.8, 2.8)) as ax:
+    with canvas(ax, (3.4, 3.0)) as ax:
         for name in colour:
             line = means.loc[name].sort_index()
             (handles[name],) = ax.plot(line.index, line.to_numpy(), "o-", color=colour[name])
@@ -96,12 +104,16 @@ def plot_sweep(
                 handles[f"{name},\n{source}"] = ax.axhline(level, ls="--", c=colour.get(name, INK))
         title = f"{swept['parameter'].iloc[0]} of {swept['source'].iloc[0]}"
         ax.set(xlabel=plain(title), ylabel="Predicted difference")
-        legend(ax, handles)
+        legend(ax, handles, **_BELOW)
     return ax
 
 
 def plot_learning_curve(
-    curve: pd.DataFrame, ax: Axes | None = None, *, measure: str | None = None
+    curve: pd.DataFrame,
+    ax: Axes | None = None,
+    *,
+    measure: str | None = None,
+    models: Iterable[str] = (),
 ) -> Axes:
     """Draw a measure per block. The band is one SD of the observed.
 
@@ -113,6 +125,8 @@ def plot_learning_curve(
         The axes to draw on. By default, those of a new figure.
     measure
         One of its columns. By default, RMSD or accuracy.
+    models
+        Pass `fits.models`, and each model keeps its colour even if the table lacks others.
 
     Returns
     -------
@@ -127,8 +141,8 @@ def plot_learning_curve(
     numbered = curve["block"].dtype.kind in "iuf"
     blocks = np.unique(curve["block"]) if numbered else curve["block"].unique()
     x = blocks if numbered else np.arange(len(blocks))
-    colour, handles = _source_colours(curve["source"].unique()), {}
-    with canvas(ax, (3.8, 2.8)) as ax:
+    colour, handles = _source_colours(curve["source"].unique(), models), {}
+    with canvas(ax, (3.4, 3.0)) as ax:
         for source in curve["source"].unique():
             mean, sd = spread.loc[source].reindex(blocks).to_numpy().T
             style = "o-" if source == OBSERVED else "-"
@@ -141,7 +155,7 @@ def plot_learning_curve(
             ax.set_xticks(x, [plain(block) for block in blocks])
         ax.set(xlabel="Block", ylabel=plain(_TITLES.get(measure, measure)))
         if len(handles) > 1:
-            legend(ax, handles)
+            legend(ax, handles, **_BELOW)
     return ax
 
 
@@ -160,7 +174,7 @@ def plot_scaling(scaling: Scaling, ax: Axes | None = None) -> Axes:
     matplotlib.axes.Axes
     """
     points = scaling.stimuli.reindex(columns=["stimulus", "dim1", "dim2"], fill_value=0.0)
-    with canvas(ax, (3.8, 3.4)) as ax:
+    with canvas(ax, (3.4, 3.1)) as ax:
         ax.plot(points["dim1"], points["dim2"], "o", color=PALETTE[0])
         for name, x, y in points.itertuples(index=False):
             ax.annotate(plain(name), (x, y), (3, 3), textcoords="offset points", fontsize=8)
@@ -186,7 +200,7 @@ def plot_shepard(scaling: Scaling, ax: Axes | None = None) -> Axes:
     matplotlib.axes.Axes
     """
     pairs = scaling.pairs.sort_values("rating")
-    with canvas(ax, (3.8, 3.4)) as ax:
+    with canvas(ax, (3.4, 3.1)) as ax:
         many = len(pairs) > 2000
         ax.plot(pairs["rating"], pairs["distance"], ".", color=PALETTE[0], rasterized=many)
         ax.plot(pairs["rating"], pairs["disparity"], color=INK)

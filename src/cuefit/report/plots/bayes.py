@@ -1,6 +1,5 @@
-"""Plots of a hierarchical fit, and its page."""
+"""Plots of a hierarchical fit."""
 
-from os import PathLike
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,13 +8,13 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
 from cuefit.errors import unknown
-from cuefit.report.page import Block, Plot, Section, Table, write_page
-from cuefit.report.style import FAINT, GREY, INK, canvas, colours, legend, panels, plain
+from cuefit.report.palette import FAINT, GREY, INK, colours
+from cuefit.report.style import canvas, legend, plain
 
 if TYPE_CHECKING:
     from cuefit.bayes.posterior import Posterior
 
-MOST_LABELS, MOST_PANELS = 32, 24
+MOST_LABELS = 28
 
 
 def _rows(table: pd.DataFrame, **wanted: str | None) -> pd.DataFrame:
@@ -66,7 +65,7 @@ def plot_predictive(
     rows = _rows(posterior.predictive, **wanted).sort_values("predicted")
     x, first = np.arange(len(rows)), rows.iloc[0]
     colour, tested = colours(posterior.models)[first["model"]], rows["set"] == "tested"
-    with canvas(ax, size=(3.9, 3.0)) as ax:
+    with canvas(ax, size=(3.4, 2.8)) as ax:
         width = min(6, 100 / len(rows))
         band = ax.vlines(x, rows["low"], rows["high"], colour, linewidth=width, alpha=0.45)
         handles: dict[str, Artist] = {"95% of replicates": band}
@@ -80,7 +79,8 @@ def plot_predictive(
         ax.set_xticks(x[: len(ticks)], ticks, rotation=90, fontsize=7)
         binned = first["stimulus"].startswith("bin ")
         ax.set_xlabel(f"{'Trials, binned' if binned else 'Stimuli,'} in order of prediction")
-        ax.set_ylabel(plain(first["measure"].replace("mean_rt", "mean RT")))
+        unit = posterior.plan.study.reading.rt_unit
+        ax.set_ylabel(plain(first["measure"].replace("mean_rt", f"mean RT ({unit})")))
         ax.set_title(plain(", ".join(filter(None, first[["model", "participant", "condition"]]))))
         bottom, top = ax.get_ylim()
         ax.set_ylim(top=top + 0.12 * len(handles) * (top - bottom))  # room for the legend
@@ -130,72 +130,3 @@ def plot_posterior(
         if people["high"].max() > 100 * people["low"].min() > 0 and people["high"].max() > 1:
             ax.set_yscale("log")
     return ax
-
-
-def _table(frame: pd.DataFrame, caption: str = "") -> Table:
-    """R-hat needs its third decimal place, and a number of draws needs none."""
-    frame = frame.drop(columns=["mean", "sd"], errors="ignore")
-    rhats = {n: frame[n].map("{:.3f}".format, na_action="ignore") for n in frame if "rhat" in n}
-    counts = {name: frame[name] // 1 for name in frame if "ess" in name.split("_")}
-    return Table(frame.assign(**rhats, **counts), caption)
-
-
-def _model_section(posterior: "Posterior", model: str) -> Section:
-    def own(table: pd.DataFrame) -> pd.DataFrame:
-        rows = table[table["model"] == model].drop(columns="model")
-        return rows.drop(columns=[name for name in rows if rows[name].eq("").all()])
-
-    group, effects, blocks = own(posterior.group), own(posterior.effects), list[Block]()
-    if len(group):
-        caption = "The typical person's values, and the spread between people (a robust SD)."
-        blocks.append(_table(group, caption))
-        moving = group[group["rhat"].notna() & (group["statistic"] == "spread")]
-        if names := list(moving["parameter"].unique()[:MOST_PANELS]):
-            axes = panels(len(names), size=(2.6, 1.9))
-            for name, ax in zip(names, axes, strict=True):
-                plot_posterior(posterior, name, model, ax)
-            caption = "Medians and 95% intervals of each person, and in colour the typical value."
-            blocks.append(Plot(axes[0], caption))
-    if len(effects):
-        caption = "Differences between the conditions' typical values."
-        blocks.append(_table(effects, caption))
-    checks = _rows(posterior.predictive, model=model)
-    pooled = checks[checks["participant"] == ""]
-    shown = pooled[["measure", "condition"]].drop_duplicates()[:MOST_PANELS]
-    axes = panels(len(shown), 2, size=(3.9, 3.0))
-    for (measure, condition), ax in zip(shown.itertuples(index=False), axes, strict=True):
-        plot_predictive(posterior, model, measure, "", condition, ax)
-    # Replicates of a proportion often equal it, to within single precision.
-    slack = 1e-6 * checks["observed"].abs()
-    inside = checks["observed"].between(checks["low"] - slack, checks["high"] + slack)
-    caption = (
-        f"Posterior predictive check. The intervals hold {inside[pooled.index].mean():.0%} of "
-        f"these means, and {inside.drop(pooled.index).mean():.0%} of single participants' means."
-    )
-    blocks.append(Plot(axes[0], caption))
-    if len(group):
-        blocks.append(Table(own(posterior.priors), "The priors, in the same units."))
-    return Section(model, blocks)
-
-
-def write_posterior(posterior: "Posterior", path: str | PathLike[str]) -> None:
-    """Write the page of a hierarchical fit, which begins with whether the chains converged.
-
-    Parameters
-    ----------
-    posterior
-        What `cuefit.bayes.sample` returned.
-    path
-        The HTML file to write.
-    """
-    checks = posterior.diagnostics.drop(columns=["problems", "flags"])
-    loo = posterior.loo.drop(columns=["n", "max_pareto_k"])
-    scores = "Expected log predictive density (elpd) of left-out trials; higher is better."
-    sections = [
-        Section("Convergence", [_table(checks)]),
-        Section("Prediction", [Table(loo, scores, digits=1), *posterior.notes()]),
-        *(_model_section(posterior, model) for model in posterior.models),
-    ]
-    write_page(
-        path, "Hierarchical fit", sections, lead=posterior.headline, alarm=not posterior.converged
-    )

@@ -3,6 +3,7 @@
 All of it is NumPy: running a model on a new grid would make JAX compile it once more.
 """
 
+from collections.abc import Iterator
 from itertools import combinations
 
 import numpy as np
@@ -13,8 +14,8 @@ from cuefit.engine.simulation import Simulator
 from cuefit.fitting.fits import Fits
 from cuefit.fitting.forward import fitted_values
 from cuefit.models.parameters import Array, Values
-from cuefit.report.evidence import evidence
-from cuefit.report.measures import cells, choice, feature_columns
+from cuefit.report.evidence import evidence, once
+from cuefit.report.measures import cells, measure_named
 
 GRID = 41
 
@@ -25,33 +26,58 @@ def is_exact(fits: Fits, name: str) -> bool:
     return model.bound is not None and model.memory != "past"
 
 
-def bounds(fits: Fits, position: int, groups: Array, corners: Array) -> list[Array]:
-    """One model's bounds in these groups, between a lower left and an upper right corner.
+@once
+def corners(fits: Fits) -> Array:
+    """The lower left and the upper right corner of the plane, a little beyond the stimuli."""
+    stimuli = cells(fits).stimuli()[1]
+    low, high = (stimuli.min(0), stimuli.max(0)) if len(stimuli) else np.zeros((2, 2))
+    margin = 0.07 * np.where(high > low, high - low, np.maximum(abs(high), 1))
+    return np.array([low - margin, high + margin])
+
+
+@once
+def _found(fits: Fits) -> dict[tuple[int, int], list[Array]]:
+    """The lines that have been worked out so far, by model and group."""
+    return {}
+
+
+def bounds(fits: Fits, position: int, groups: Array) -> list[Array]:
+    """One model's bounds in these groups, within the `corners`.
 
     Each line is `(points, 2)`. A fit with --vary has one bound per condition.
     """
-    known = evidence(fits)
-    name = known.models[position]
+    found = _found(fits)
+    if new := [group for group in groups if (position, group) not in found]:
+        found |= {(position, group): [] for group in new}
+        for group, lines in _worked_out(fits, position, np.array(new)):
+            found[position, group] += lines
+    return [line for group in groups for line in found[position, group]]
+
+
+def _worked_out(fits: Fits, position: int, groups: Array) -> Iterator[tuple[int, list[Array]]]:
+    known, name = evidence(fits), fits.models[position]
     if not is_exact(fits, name):
-        return _interpolated(fits, position, groups)
+        for group in groups:
+            yield group, _interpolated(fits, position, group)
+        return
     group, fitted = known.located(fits.parameters)
     parameters = fits.parameters[np.isin(group, groups) & (fitted == position)]
-    return [
-        line
-        for _, simulator, values in fitted_values(fits.plan, parameters, name, trained=True)
-        for level in range(simulator.layout.n_levels)
-        for line in _exact(simulator, simulator.layout.for_model(values, level), corners)
-    ]
+    ours = known.group_of(fits.plan.study.groups)
+    for theirs, simulator, values in fitted_values(fits.plan, parameters, name, trained=True):
+        for level in range(simulator.layout.n_levels if ours[theirs] in groups else 0):
+            p = simulator.layout.for_model(values, level)
+            yield ours[theirs], _exact(simulator, p, corners(fits))
 
 
 def _exact(simulator: Simulator, p: Values, corners: Array) -> list[Array]:
-    """A line for each memory, in the data's own units."""
+    """The lines of each memory and region, in the data's own units."""
     candidate, problem = simulator.candidate, simulator.problem
 
     def contours(across: Array, up: Array) -> list[Array]:
         x, y = np.meshgrid(across, up)
         grid = flat(candidate.inputs(problem.probed_with(np.c_[x.ravel(), y.ravel()])))
-        sides = candidate.model.bound(p, grid).reshape(problem.memories, -1)  # type: ignore[misc]
+        regions = np.asarray(candidate.model.bound(p, grid)).T  # type: ignore[misc]
+        sides = regions.reshape(-1, len(grid.probes) // problem.memories)
         return [
             line
             for z in sides[:, : x.size]
@@ -73,16 +99,16 @@ def _exact(simulator: Simulator, p: Values, corners: Array) -> list[Array]:
     return contours(*axes) if len(axes[0]) + len(axes[1]) > coarse else lines
 
 
-def _interpolated(fits: Fits, position: int, groups: Array) -> list[Array]:
-    shown = cells(fits, position, groups)
-    points, p = shown.values(feature_columns(fits)), shown.values(choice(fits).predicted)
-    usable = np.where(np.isfinite(p).all(1), shown.group, -1)
-    return [line for g in groups for line in _crossings(points[usable == g], p[usable == g])]
+def _interpolated(fits: Fits, position: int, group: int) -> list[Array]:
+    shown = cells(fits, position, np.array([group]))
+    (code, stimuli), p = shown.stimuli(), shown.values(measure_named(fits).share().predicted)
+    usable = np.isfinite(p).all(1)
+    return _crossings(stimuli[code[usable]], p[usable])
 
 
 def _crossings(points: Array, p: Array) -> list[Array]:
     """Where the likeliest label changes, with `p` linear within triangles of the stimuli."""
-    from matplotlib.tri import Triangulation  # slow to import, and seldom needed
+    from scipy.spatial import Delaunay  # slow to import, and seldom needed
 
     points, code = np.unique(points, axis=0, return_inverse=True)
     if len(points) < 3 or not np.ptp(points, axis=0).all():
@@ -91,7 +117,7 @@ def _crossings(points: Array, p: Array) -> list[Array]:
     if np.linalg.matrix_rank(scaled, tol=1e-6) < 2:
         return []
     p = np.column_stack([np.bincount(code, each) for each in p.T]) / np.bincount(code)[:, None]
-    start = Triangulation(*scaled.T).triangles
+    start = Delaunay(scaled).simplices
     end, lines = np.roll(start, 1, axis=1), []
     for first, second in combinations(np.unique(p.argmax(1)), 2):
         lead = p[:, first] - p[:, second]

@@ -7,7 +7,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from cuefit.report.style import brief, canvas, colours, legend, panels, plain
+from cuefit.report.labels import brief
+from cuefit.report.palette import colours
+from cuefit.report.style import canvas, legend, panels, plain
 
 if TYPE_CHECKING:
     from cuefit import Curves

@@ -6,12 +6,9 @@ it is a density or takes only some values.
 
 from collections.abc import Iterator, Sequence
 from math import ceil
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
-from matplotlib.patches import Patch
 
 from cuefit.errors import InputError
 from cuefit.execution.runtime import numerics
@@ -19,10 +16,15 @@ from cuefit.fitting.fits import Fits
 from cuefit.fitting.forward import fitted_values
 from cuefit.models.parameters import Array
 from cuefit.problems.arrays import number_rows
+from cuefit.report.charts.chart import Axis, Boxes, Chart, Curve, Mark, rows, swatch
 from cuefit.report.evidence import evidence
-from cuefit.report.measures import cells, feature_columns, means
-from cuefit.report.style import GREY, brief, canvas, colours, legend, name_rows, number, plain
+from cuefit.report.labels import distinct_numbers
+from cuefit.report.measures import cells, means
+from cuefit.report.palette import GREY, colours
 from cuefit.responses.response import Response
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 MOST_ROWS, MOST_BINS = 16, 40
 """More would be too small to read."""
@@ -34,6 +36,7 @@ AT_ONCE = 10_000
 """Draws in one step, as each may hold a value for every exemplar."""
 SHOWN = 0.99
 """The axis spans this share of the responses, so that a slip does not squeeze the rest."""
+ROW_HEIGHT = 26
 BARS = "#c8c8c8"
 
 
@@ -49,8 +52,8 @@ def plot_distributions(
     models: Sequence[str] | None = None,
     participant: Any = None,
     level: Any = None,
-    ax: Axes | None = None,
-) -> Axes:
+    ax: "Axes | None" = None,
+) -> "Axes":
     """Draw a histogram of the estimates for each stimulus, under the models' own.
 
     Stimuli are sorted by their mean prediction. If they are many, or seldom repeated, neighbours
@@ -76,12 +79,10 @@ def plot_distributions(
     groups = known.select(participant, level)
     asked = [models] if isinstance(models, str) else models
     positions = [known.position(name) for name in asked] if asked else known.ranked[:2]
-    return draw_distributions(fits, positions, groups, ax)
+    return distributions_chart(fits, positions, groups).on(ax)
 
 
-def draw_distributions(
-    fits: Fits, positions: Sequence[int], groups: Array, ax: Axes | None = None
-) -> Axes:
+def distributions_chart(fits: Fits, positions: Sequence[int], groups: Array) -> Chart:
     """The same for the models at these positions, and these groups of the `Evidence`."""
     known, study = evidence(fits), fits.plan.study
     names = [known.models[position] for position in positions]
@@ -95,7 +96,7 @@ def draw_distributions(
         raise InputError(f"Nobody here has a fit of {' and '.join(names)}.")
     trials = np.isin(known.group_of(study.groups)[study.group], groups)
     trials &= (study.fitted | study.tested) & (study.count > 0) & np.isfinite(study.response)
-    row, labels = _rows(fits, positions[0], groups, trials)
+    row, labels, title = _rows(fits, positions[0], groups, trials)
     edges = _edges(study.response[trials])
     bins = [np.arange(len(labels) + 1), edges]
     n = np.bincount(row[trials], minlength=len(labels)).clip(1)[:, None]
@@ -105,40 +106,46 @@ def draw_distributions(
         draws = _draws(fits, name, groups, trials, times)
         counts = sum(np.histogram2d(row[trial], drawn, bins)[0] for trial, drawn in draws)
         predicted[name] = counts / (n * times)
-    with canvas(ax, (5.6, 0.9 + 0.36 * max(len(labels), 4))) as ax:
-        _ridges(ax, edges, observed, predicted, colours(fits.models))
-        name_rows(ax, labels)
-        ax.set(xlim=edges[[0, -1]], xlabel="Estimate")
-        ax.set_ylabel(plain(_row_title(fits, row[trials], study.stimuli[trials])))
-    return ax
+    colour = colours(fits.models)
+    key: dict[str, Mark] = {"observed": swatch(BARS)}
+    key |= {name: Curve([], [], colour[name]) for name in names}
+    x, y = Axis("Estimate", (edges[0], edges[-1])), rows(labels, title)
+    marks = _ridges(edges, observed, predicted, colour)
+    return Chart(x, y, marks, key, height=ROW_HEIGHT * max(len(labels), 4))
 
 
-def _rows(fits: Fits, position: int, groups: Array, trials: Array) -> tuple[Array, list[str]]:
-    """Each trial's row, and the rows' labels.
+def _rows(fits: Fits, position: int, groups: Array, trials: Array) -> tuple[Array, list[str], str]:
+    """Each trial's row, the rows' labels, and their title.
 
     Rows that were sorted by the responses themselves would look narrower than any model's.
     """
-    shown, stimuli = cells(fits, position, groups), fits.plan.study.stimuli
-    features = np.r_[shown.values(feature_columns(fits)), stimuli[trials]]
-    code, first = number_rows(*features.T)
-    of_cells, of_trials = np.split(code, [len(shown.n)])
+    shown = cells(fits, position, groups)
+    of_cells, stimuli = shown.stimuli()
+    # Both are numbered in sorted order, and every trial's stimulus is among the cells'.
+    of_trials = number_rows(*np.r_[stimuli, fits.plan.study.stimuli[trials]].T)[0][len(stimuli) :]
     mean = means(of_cells, shown.n, shown.values(["estimate"])[:, 0])[1]
     n_rows = max(min(len(mean), MOST_ROWS, trials.sum() // FEWEST), 1)
-    place = mean.argsort(kind="stable").argsort() * n_rows // len(mean)
+    if n_rows == len(mean):
+        order = mean.argsort(kind="stable")
+        names, title = shown.names(fits.about.features)
+        place, labels = order.argsort(), names[order].tolist()
+    else:
+        place, labels = _pooled(mean, n_rows)
+        title = "Stimuli, by mean prediction"
     row = np.full(len(trials), -1)
     row[trials] = place[of_trials]
-    if n_rows == len(mean):
-        return row, [
-            ", ".join(f"{v:.3g}" for v in each) for each in features[first[place.argsort()]]
-        ]
-    pooled = (mean[place == i] for i in range(n_rows))
-    return row, [f"{number(each.min())} to {number(each.max())}" for each in pooled]
+    return row, labels, title
 
 
-def _row_title(fits: Fits, row: Array, stimuli: Array) -> str:
-    if len(number_rows(*stimuli.T)[1]) > row.max() + 1:
-        return "Stimuli, by mean prediction"
-    return f"Stimulus ({brief(', '.join(fits.about.features))})"
+def _pooled(mean: Array, most: int) -> tuple[Array, list[str]]:
+    """Each stimulus's row, and each row's range. Equal predictions always share a row."""
+    mean = np.array([float(f"{each:.6g}") for each in mean])  # equal but for rounding
+    lower = np.sort(mean).searchsorted(mean)
+    place = np.unique(lower * most // len(mean), return_inverse=True)[1]
+    ends = [end(mean[place == i]) for i in range(place.max() + 1) for end in (min, max)]
+    texts = distinct_numbers(ends)
+    pairs = zip(texts[::2], texts[1::2], strict=True)
+    return place, [low if low == high else f"{low} to {high}" for low, high in pairs]
 
 
 def _edges(responses: Array) -> Array:
@@ -171,16 +178,16 @@ def _draws(
 
 
 def _ridges(
-    ax: Axes, edges: Array, observed: Array, predicted: dict[str, Array], colour: dict[str, str]
-) -> None:
+    edges: Array, observed: Array, predicted: dict[str, Array], colour: dict[str, str]
+) -> list[Mark]:
     """The rows run downwards, so each histogram rises from its row's lower edge."""
     peak = np.max([observed, *predicted.values()], axis=(0, 2)).clip(1e-9)
     middles = (edges[1:] + edges[:-1]) / 2
+    marks: list[Mark] = []
     for row, scale in enumerate(0.88 / peak):
         floor = row + 0.4
-        ax.axhline(floor, color=GREY, lw=0.4)
-        ax.stairs(floor - scale * observed[row], edges, baseline=floor, fill=True, color=BARS)
+        marks.append(Curve(edges[[0, -1]], [floor, floor], GREY, 0.5))
+        marks.append(Boxes(edges[:-1], edges[1:], floor, floor - scale * observed[row], BARS))
         for name, shares in predicted.items():
-            ax.plot(middles, floor - scale * shares[row], color=colour[name], lw=1)
-    lines = {name: Line2D([], [], color=colour[name]) for name in predicted}
-    legend(ax, {"observed": Patch(color=BARS), **lines}, handlelength=1.2)
+            marks.append(Curve(middles, floor - scale * shares[row], colour[name], 1.3))
+    return marks

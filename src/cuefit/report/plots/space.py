@@ -1,36 +1,32 @@
 """The plane of two features, with the responses and the fitted bounds."""
 
+from dataclasses import replace
 from itertools import cycle
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
-from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator
 
 from cuefit.errors import InputError
 from cuefit.fitting.fits import Fits
 from cuefit.models.parameters import Array
+from cuefit.report.charts.chart import COLUMN, Axis, Chart, Curve, Dots, Lines, Mark
 from cuefit.report.evidence import NO_VERDICT, evidence
-from cuefit.report.measures import cells, choice, means, stimulus_codes
-from cuefit.report.plots.bounds import bounds, is_exact
-from cuefit.report.style import GREY, INK, MANY_DOTS, brief, canvas, colours, legend, plain
+from cuefit.report.labels import distinct
+from cuefit.report.measures import cells, means, measure_named
+from cuefit.report.palette import INK, colours
+from cuefit.report.plots.bounds import bounds, corners, is_exact
 
-MARKERS = "o^sDvP<X>*"
-SHADES = ("#444444", "#b9b9b9", "#DDAA33", "#BB5566", "#77AADD", "#99BB55", "#774411")
-"""The first two labels are dark and light, which leaves colour to the models."""
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+SHAPES = "o^sDv<>"
+SHADES = ("#444444", "#b0b0b0", "#DDAA33", "#BB5566", "#77AADD", "#99BB55")
+"""The first two labels are dark and light, which leaves colour to the models. There is one shade
+fewer than shapes, so that 42 labels differ."""
 
 
 def has_space(fits: Fits) -> bool:
-    return bool(fits.about.labels) and len(fits.about.features) == 2
-
-
-def _label_keys(fits: Fits) -> dict[str, Line2D]:
-    return {
-        f"response {label}": Line2D([], [], ls="", marker=marker, color=shade, mew=0, ms=5)
-        for label, marker, shade in zip(fits.about.labels, cycle(MARKERS), cycle(SHADES))
-    }
+    return measure_named(fits).is_choice and len(fits.about.features) == 2
 
 
 def plot_space(
@@ -39,8 +35,8 @@ def plot_space(
     level: Any = None,
     model: str | None = None,
     key: bool = True,
-    ax: Axes | None = None,
-) -> Axes:
+    ax: "Axes | None" = None,
+) -> "Axes":
     """Draw each stimulus's commonest response, and the fitted bounds.
 
     A model without a bound of its own has a thin line where its likeliest response changes,
@@ -66,52 +62,67 @@ def plot_space(
     if not has_space(fits):
         raise InputError("The stimulus space is drawn for choices with two features.")
     known = evidence(fits)
-    groups = known.select(participant, level)
     chosen = None if model is None else known.position(model)
-    shown = cells(fits, chosen, groups)
-    code, stimuli = stimulus_codes(fits, shown)
-    shares = np.column_stack(means(code, shown.n, *shown.values(choice(fits).observed).T)[1:])
-    with canvas(ax, (5.2, 3.5) if key else (3.0, 3.0)) as ax:
-        handles = _label_keys(fits)
-        _responses(ax, stimuli, shares, list(handles.values()))
-        corners = _corners(stimuli)
-        drawn = known.wins[groups].argmax(1) if chosen is None else np.full(len(groups), chosen)
-        drawn[known.winner[groups] == NO_VERDICT] = -1
-        for position in (i for i in known.ranked if i in drawn):
-            if lines := bounds(fits, position, groups[drawn == position], corners):
-                name = known.models[position]
-                colour, crowding = colours(fits.models)[name], min(1, (6 / len(groups)) ** 0.25)
-                width = (1.8 if is_exact(fits, name) else 1.0) * crowding
-                look: dict[str, Any] = {"color": colour, "lw": width, "zorder": 3}
-                many = len(lines) > MANY_DOTS
-                ax.add_collection(LineCollection(lines, alpha=crowding, rasterized=many, **look))
-                handles[name] = Line2D([], [], color=colour, lw=width / crowding)
-        ax.set(xlim=corners[:, 0], ylim=corners[:, 1])
-        for axis, feature in zip((ax.xaxis, ax.yaxis), fits.about.features, strict=True):
-            axis.set_label_text(plain(brief(feature)))
-            axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
-        if key:
-            legend(ax, handles)
-    return ax
+    chart = space_chart(fits, known.select(participant, level), chosen)
+    return (chart if key else replace(chart, key={})).on(ax)
 
 
-def _responses(ax: Axes, stimuli: Array, shares: Array, keys: list[Line2D]) -> None:
+def space_chart(
+    fits: Fits, groups: Array, model: int | None = None, width: float = COLUMN
+) -> Chart:
+    """All have the same axes, so that participants and blocks can be compared."""
+    known, shown = evidence(fits), cells(fits, model, groups)
+    code, stimuli = shown.stimuli()
+    every = measure_named(fits).share()
+    shares = np.column_stack(means(code, shown.n, *shown.values(every.observed).T)[1:])
+    looks = zip(every.labels, cycle(SHAPES), cycle(SHADES))
+    labels = {f"response {name}": Dots([], [], shade, 6, shape) for name, shape, shade in looks}
+    marks = _responses(stimuli, shares, list(labels.values()), width / COLUMN)
+    key: dict[str, Mark] = {**labels}
+    drawn = known.wins[groups].argmax(1) if model is None else np.full(len(groups), model)
+    drawn[known.winner[groups] == NO_VERDICT] = -1
+    room = min(1, (6 / len(groups)) ** 0.25)  # many bounds are thinner and fainter
+    for position in (i for i in known.ranked if i in drawn):
+        if lines := bounds(fits, position, groups[drawn == position]):
+            name = known.models[position]
+            colour, thickness = colours(fits.models)[name], 2.2 if is_exact(fits, name) else 1.3
+            marks.append(Lines(lines, colour, thickness * room, room))
+            key[name] = Curve([], [], colour, thickness)
+    titles = distinct(fits.about.features, 24)
+    x, y = (Axis(title, tuple(ends)) for title, ends in zip(titles, corners(fits).T, strict=True))
+    return Chart(x, y, marks, key, width=width, height=0.75 * width)
+
+
+def space_caption(fits: Fits) -> str:
+    known = evidence(fits)
+    whose = f"each {known.unit}'s best model" if len(known.groups) > 1 else "the best model"
+    winners = [fits.models[i] for i in set(known.wins[known.wins.any(1)].argmax(1))]
+    rough = [m for m in winners if not is_exact(fits, m) and fits.about.strategies[m] != "guessing"]
+    caption = (
+        "The plane of the two features shows each stimulus's commonest response, larger where "
+        f"responses agree more (a cross if they are split evenly), and the bound of {whose}."
+    )
+    if rough:
+        caption += (
+            " A thin line shows where a model's likeliest response changes, interpolated between "
+            "the stimuli."
+        )
+    if fits.plan.builder.levels:
+        caption += " A bound that varies has a line per condition."
+    return caption
+
+
+def _responses(stimuli: Array, shares: Array, looks: list[Dots], scale: float) -> list[Mark]:
     """Markers grow with the agreement among the responses. An even split is a cross."""
     top = shares.max(1, initial=0)
     commonest = np.where((shares >= top[:, None] - 1e-9).sum(1) > 1, -1, shares.argmax(1))
-    agreement = (top - 1 / len(keys)) / (1 - 1 / len(keys))
-    area = np.clip(300 / max(len(stimuli), 1) ** 0.62, 1.5, 70) * (0.2 + 0.8 * agreement)
-    look: dict[str, Any] = {"rasterized": len(stimuli) > MANY_DOTS, "lw": 0}
-    for i, marker in enumerate(keys):
+    agreement = (top - 1 / len(looks)) / (1 - 1 / len(looks))
+    # A dozen stimuli get 10 pixels each, a hundred get 5, and thousands get 2.
+    largest = np.clip(23 * scale**0.5 / max(len(stimuli), 1) ** 0.31, 2, 11)
+    size = largest * np.sqrt(0.2 + 0.8 * agreement)
+    marks: list[Mark] = []
+    for i, look in enumerate(looks):
         x, y = stimuli[commonest == i].T
-        sizes = area[commonest == i]
-        sizes = sizes[:1] if len(set(sizes)) == 1 else sizes  # one size draws much faster
-        ax.scatter(x, y, sizes, color=marker.get_color(), marker=marker.get_marker(), **look)
-    if (commonest < 0).any():
-        ax.plot(*stimuli[commonest < 0].T, "x", color=GREY, mec=INK, ms=3, mew=0.5)
-
-
-def _corners(stimuli: Array) -> Array:
-    low, high = (stimuli.min(0), stimuli.max(0)) if len(stimuli) else np.zeros((2, 2))
-    margin = 0.07 * np.where(high > low, high - low, np.maximum(abs(high), 1))
-    return np.array([low - margin, high + margin])
+        marks.append(look._replace(x=x, y=y, size=size[commonest == i]))
+    x, y = stimuli[commonest < 0].T
+    return [*marks, Dots(x, y, INK, min(4, largest), "x")]

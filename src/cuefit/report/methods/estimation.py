@@ -1,104 +1,95 @@
-"""What was run, in words that can go into a paper. All of it is read from the plan."""
+"""How the models were fitted and compared."""
 
+from collections import defaultdict
 from importlib.metadata import version
-from pathlib import Path
 
 import numpy as np
 
-from cuefit import examples
-from cuefit.data.study import Study
 from cuefit.fitting.fits import Fits
 from cuefit.fitting.plan import Plan
+from cuefit.report.estimates import AT_BOUND, marks
 from cuefit.report.evidence import MODERATE, STRONG, evidence
+from cuefit.report.labels import distinct_numbers
+from cuefit.report.methods.data import pooled
+from cuefit.report.methods.specification import layouts
 from cuefit.report.wording import counted, paragraph, series
 
-
-def methods(fits: Fits) -> list[str]:
-    """Paragraphs on the data, the estimation and the comparison."""
-    return list(filter(None, [_data(fits), _estimation(fits), _comparison(fits)]))
+MOST_LIMITS = 8
+"""The methods name this many parameters at most whose best fits lie on a limit."""
 
 
-def file_names(study: Study) -> str:
-    """Without their folders, which a co-author does not need to know."""
-    names = [Path(path).name for path in study.origin if isinstance(path, str)]
-    return series(names) if len(names) <= 2 else counted(len(names), "file")
-
-
-def is_example(study: Study) -> bool:
-    return any(Path(path).parent == Path(examples.__file__).parent for path in study.sources)
-
-
-def _data(fits: Fits) -> str:
-    study = fits.plan.study
-    reading, people = study.reading, study.groups["participant"].nunique()
-    who, answers = "simulated participant" if is_example(study) else "participant", "estimates"
-    if study.labels:
-        answers = f"choices {'between' if len(study.labels) == 2 else 'among'} "
-        answers += series(study.labels)
-    if fits.about.task == "speeded":
-        answers += ", and their response times"
-    features = f"{counted(len(study.features), 'feature')} ({', '.join(study.features)})"
-    tested = study.count[study.tested].sum()
-    excluded = fits.left_out.groupby("reason", sort=False)["n"].sum()
-    reasons = "; ".join(f"{why}: {n:,.0f}" for why, n in excluded.items())
-    rules = [f"faster than {reading.min_rt:g} {reading.rt_unit}"] if reading.min_rt else []
-    if reading.trim_sd:
-        within = f" at that {series(reading.trim_by)}" if reading.trim_by else ""
-        rules.append(f"more than {reading.trim_sd:g} SD from the participant's mean{within}")
-    sentences = [
-        f"The data were {answers}, from {counted(people, who)}.",
-        _scale(fits.plan),
-        f"The stimuli had {features}.",
-    ]
-    if reading.where:
-        sentences.append(f"Only rows with {series(reading.where)} were used.")
-    if reading.block_size:
-        sentences.append(f"Each participant's trials were cut into blocks of {reading.block_size}.")
-    if rules:
-        sentences.append(f"Responses {series(rules, 'or')} were excluded.")
-    if reasons:
-        sentences.append(f"In all, {_trials_were(excluded.sum())} left out ({reasons}).")
-    fitted = study.count[study.fitted].sum()
-    sentences.append(
-        f"The models were fitted to {counted(fitted, 'trial')}{_those(reading.fit_on)}."
-    )
-    if fits.about.censored and reading.deadline:
-        late, deadline = (
-            study.count[study.timed_out].sum(),
-            f"{reading.deadline:g} {reading.rt_unit}",
-        )
-        sentences.append(f"A further {_trials_were(late)} censored at the deadline of {deadline}.")
-    if tested:
-        sentences.append(f"Another {_trials_were(tested)} only predicted{_those(reading.test_on)}.")
-    if fits.about.memory:
-        sentences.append(f"The models' memory held {fits.about.memory}.")
-    return paragraph(*sentences, *fits.about.notes)
-
-
-def _trials_were(n: float) -> str:
-    return f"{counted(n, 'trial')} {'was' if round(n) == 1 else 'were'}"
-
-
-def _those(selectors: tuple[str, ...]) -> str:
-    return f" (those with {series(selectors)})" if selectors else ""
-
-
-def _estimation(fits: Fits) -> str:
+def estimation(fits: Fits) -> str:
     models = counted(len(fits.models), "model")
-    each = series(f"each {key}" for key in fits.about.keys)
+    keys = fits.about.keys[1:] if pooled(fits.plan.study) else fits.about.keys
+    each = series(f"each {key}" for key in keys)
+    apart = f"separately for {each}" if keys else "for all participants together"
     software = f"with cuefit {version('cuefit')}"
     if not fits.table["n_parameters"].any():
-        return (
+        return paragraph(
             f"No parameter was estimated. The predictions of {models} (see the table) were scored "
-            f"for {each} {software}, by {_objective(fits)}."
+            f"{apart} {software}, by {objective(fits.plan)}.",
+            *responses(fits.plan),
         )
     sense = "maximising" if fits.table["log_likelihood"].notna().any() else "minimising"
     return paragraph(
-        f"We fitted {models} (see the table) separately for {each} {software}, by {sense} "
-        f"{_objective(fits)}.",
+        f"We fitted {models} (see the table) {apart} {software}, by {sense} "
+        f"{objective(fits.plan)}.",
+        *responses(fits.plan),
         _search(fits.plan),
+        _limits(fits),
         _uncertainty(fits),
     )
+
+
+def responses(plan: Plan) -> list[str]:
+    """What the models share besides their objective: the response scale, and lapses."""
+    rates: dict[str, list[str]] = defaultdict(list)
+    for candidate in plan.candidates:
+        slots = [slot for each in layouts(plan, candidate) for slot in each.slots]
+        own = [slot for slot in slots if slot.member == "lapse"]
+        if own and "lapse" in candidate.response.parameters:
+            fixed = {slot.fixed for slot in own}
+            rate = "constrained as in the table"
+            if all(slot.free for slot in own):
+                rate = "estimated"
+            elif len(fixed) == 1 and None not in fixed:
+                rate = f"fixed at {own[0].fixed:g}"
+            rates[rate].append(candidate.name)
+    lapses = [
+        f"In {_some(plan, names)}, a share of the responses were random guesses, and this lapse "
+        f"rate was {rate}."
+        for rate, names in rates.items()
+    ]
+    return [_scale(plan), *lapses]
+
+
+def _some(plan: Plan, names: list[str]) -> str:
+    others = [each.name for each in plan.candidates if each.name not in names]
+    if len(names) <= len(others) + 1:
+        return series(names)
+    return f"every model but {series(others)}" if others else "every model"
+
+
+def _limits(fits: Fits) -> str:
+    """Where a best fit lies on a limit, the limit is part of the result."""
+    known, table = evidence(fits), fits.parameters
+    table = table[known.wins[known.located(table)] & (marks(fits) == AT_BOUND)]
+    groups = table.groupby(["model", "parameter"], sort=False)["value"]
+    parts = []
+    for (model, name), values in sorted(groups, key=lambda each: -len(each[1])):
+        if values.nunique() <= 2:
+            at = series(distinct_numbers(sorted(set(values))), "or")
+        else:
+            at = " to ".join(dict.fromkeys(f"{end:.3g}" for end in (values.min(), values.max())))
+        often = f" in {counted(len(values), 'fit')}" if len(known.groups) > 1 else ""
+        parts.append(f"{name} of {model} (at {at}){often}")
+    if len(parts) > MOST_LIMITS:
+        parts[MOST_LIMITS - 1 :] = [f"{len(parts) - MOST_LIMITS + 1} other parameters"]
+    ranges = "The table gives the parameters' ranges."
+    if not parts:
+        return ranges
+    whose = "Among the best models' estimates, these" if len(fits.models) > 1 else "These estimates"
+    return f"{ranges} {whose} lay at a limit of their range or of the search: {series(parts)}."
 
 
 def _scale(plan: Plan) -> str:
@@ -110,25 +101,24 @@ def _scale(plan: Plan) -> str:
 
 def _search(plan: Plan) -> str:
     settings, kinds = plan.settings, {candidate.model.search for candidate in plan.candidates}
-    own = [candidate.settings for candidate in plan.candidates]
-    constrained = any(each.fix or each.bounds or each.tie or each.vary for each in own)
+    slots = [slot for c in plan.candidates for each in layouts(plan, c) for slot in each.slots]
+    constrained = any(not s.free or s.bounded or s.name != s.member for s in slots)
     if kinds == {"exact"} and not constrained:
         return "Each optimum has a formula, so no search was needed."
-    starts = f"several starts (seed {settings.seed}) if the model can have local optima"
-    if settings.starts:
-        starts = f"{counted(settings.starts, 'random start')} (seed {settings.seed})"
-        starts += " and from starts based on the data"
-    return f"Optima without a formula were found by damped Gauss-Newton descent, from {starts}."
+    starts = f" that included {counted(settings.starts, 'random start')}" if settings.starts else ""
+    return (
+        f"Optima without a formula were found by a numerical search{starts} (seed {settings.seed})."
+    )
 
 
 def _uncertainty(fits: Fits) -> str:
     if fits.parameters[["se", "low", "high"]].isna().to_numpy().all():
         return ""
-    refits, responses = fits.plan.settings.bootstrap, [c.response for c in fits.plan.candidates]
+    refits, kinds = fits.plan.settings.bootstrap, [c.response for c in fits.plan.candidates]
     if refits:
-        data = responses[0].resampling
+        data = kinds[0].resampling
         return f"Standard errors and 95% intervals come from {refits:,} refits to {data}."
-    corrections = {response.correction for response in responses}
+    corrections = {response.correction for response in kinds}
     how = corrections.pop() if len(corrections) == 1 else ""
     return (
         "Standard errors and 95% Wald intervals come from the curvature at the optimum, on a log "
@@ -137,17 +127,17 @@ def _uncertainty(fits: Fits) -> str:
     )
 
 
-def _objective(fits: Fits) -> str:
+def objective(plan: Plan) -> str:
     """Models may differ in their kind of response."""
     kinds: dict[str, list[str]] = {}
-    for candidate in fits.plan.candidates:
+    for candidate in plan.candidates:
         kinds.setdefault(candidate.response.description, []).append(candidate.name)
     if len(kinds) == 1:
         return next(iter(kinds))
     return "; and ".join(f"{what}, for {series(names)}" for what, names in kinds.items())
 
 
-def _comparison(fits: Fits) -> str:
+def comparison(fits: Fits) -> str:
     known, table = evidence(fits), fits.table
     held_out = _cross_validation(fits) if fits.plan.settings.cross_validate else ""
     if "test_n" in table:

@@ -1,0 +1,1 @@
+"""A chart as data, which a page writes as SVG and the public plots draw with matplotlib."""

@@ -12,6 +12,7 @@ import pandas as pd
 
 from cuefit.data.reading import Reading
 from cuefit.data.study import Study
+from cuefit.display import as_html
 from cuefit.engine.candidate import Candidate
 from cuefit.errors import InputError
 from cuefit.execution.runtime import numerics, shapes
@@ -58,11 +59,28 @@ class Curves:
     keys: tuple[str, ...]
     notes: tuple[str, ...]
 
+    @property
+    def conclusion(self) -> str:
+        """Which model comes closest to the curves, in words."""
+        ranked = self.table.sort_values("sse", kind="stable")
+        first, *rest = (
+            f"{row.model} (RMSD {row.rmsd:.3g}, free parameters: {row.n_parameters})"
+            for row in ranked.itertuples()
+        )
+        found = f"Only {first} was fitted, so there is no comparison of models."
+        if rest:
+            found = (
+                f"The closest to the error rates is {first}, then {', '.join(rest)}. This ranking "
+                "makes no allowance for the number of parameters."
+            )
+        flagged = ", ".join(ranked["model"][ranked["flags"] != ""])
+        return f"{found} See the flags of {flagged}." if flagged else found
+
     def __repr__(self) -> str:
         return self.table.to_string(index=False)
 
     def _repr_html_(self) -> str:
-        return self.table.to_html(index=False)
+        return as_html(self.conclusion, self.table, self.notes, "{:.4g}")
 
 
 @takes(Reading, Settings)

@@ -61,9 +61,10 @@ def run(arguments: Namespace) -> None:
             for name in ("parameters", "points", "exclusions"):
                 cuefit.write_csv(getattr(curves, name), folder / f"{name}.csv")
             if not arguments.no_report:
-                cuefit.report.write_page(folder / "report.html", "Learning curves", [_fit(curves)])
+                page = folder / "report.html", "Learning curves", [_fit(curves)], curves.conclusion
+                cuefit.report.write_page(*page, figures=folder / "figures")
     show_table(curves.table, 4)
-    print(*curves.notes, where_results_are(arguments), sep="\n")
+    print(curves.conclusion, *curves.notes, where_results_are(arguments), sep="\n")
 
 
 def _fit(curves: "cuefit.Curves") -> "cuefit.report.Section":

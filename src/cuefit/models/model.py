@@ -164,8 +164,8 @@ class Model:
     derive : callable, optional
         `derive(p)` returns further quantities to report, by name.
     bound : callable, optional
-        `bound(p, x)` is a number per probe that changes sign at the decision bound. The report
-        calls it with NumPy arrays, to draw the bound.
+        `bound(p, x)` is a number per probe that changes sign at the decision bound, or a column
+        of them for each region. The report calls it with NumPy arrays, to draw the bound.
     evidence : Evidence, optional
         With it, a classification model can also answer recognition and typicality (--ask).
     """

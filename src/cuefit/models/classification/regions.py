@@ -174,6 +174,12 @@ def _two_steps(p: Values, x: Inputs) -> tuple[Array, Array]:
     return p["side"] * one, other
 
 
+def _divided_sides(p: Values, x: Inputs) -> Array:
+    """The bounds of places 2 and 3, which between them have all of place 1's."""
+    within, above = _two_steps(p, x)
+    return np.minimum(-within[:, None], np.c_[-above, above])
+
+
 @model(
     parameters={
         "cutoff": cutoff("feature"),
@@ -185,6 +191,7 @@ def _two_steps(p: Values, x: Inputs) -> tuple[Array, Array]:
     n_features=2,
     n_labels=3,
     unit_free=False,
+    bound=_divided_sides,
     start=_stepwise_starts,
     **_RULE,
 )

@@ -130,6 +130,14 @@ def _log_p(names: Sequence[str], p: Values, x: Inputs) -> Array:
     return jax.nn.log_softmax(jnp.log(by_label + _LEAST_P))
 
 
+def _regions(names: Sequence[str], p: Values, x: Inputs) -> Array:
+    """For each label: how much nearer its nearest unit is than any other label's, in squares."""
+    units = np.stack([p[name] for name in names]).reshape(len(names), -1, 2)
+    away = ((x.probes[:, None, None] - units) ** 2).sum(-1).min(1)
+    first, second = np.sort(away)[:, :2].T
+    return np.where(away == first[:, None], second[:, None], first[:, None]) - away
+
+
 _PLANE: dict[str, Any] = {
     "memory": "none",
     "n_features": 2,
@@ -158,6 +166,7 @@ def _with_units(count: int) -> Model:
         parameters={**dict.fromkeys(names, _UNIT if count == 1 else _ANYWHERE), "noise": NOISE},
         start=partial(_starts, names),
         nests=nests,
+        bound=partial(_regions, names),
         strategy=linear_bounds.INTEGRATION,
         references=[ASHBY_WALDRON],
         **_PLANE,
@@ -184,6 +193,7 @@ def bound_rw(n_labels: int = 2) -> Model:
         task="speeded",
         parameters={"unit": _UNIT, "noise": NOISE, **parameters_of_walk(n_labels)},
         start=partial(_starts, _NAMES[:1]),
+        bound=partial(_regions, _NAMES[:1]),
         strategy=linear_bounds.bound_rw.strategy,
         references=[*linear_bounds.bound_rw.references, ASHBY_WALDRON],
         **{**_PLANE, "n_labels": range(3, regions.MOST_LABELS + 1)},

@@ -21,6 +21,8 @@ from cuefit.problems.units import every_stimulus
 MOST_CONDITIONS = 100
 UNEQUAL = 3
 """Features whose spreads differ by more than this factor are unlikely to share a unit."""
+EMBEDDING = 100
+"""More features than this are the coordinates of one space, among which some always spread more."""
 
 
 def check_settings(builder: Builder, settings: Settings, candidates: Sequence[Candidate]) -> None:
@@ -165,7 +167,9 @@ def _refuse_responses(study: Study, faulty: np.ndarray, reason: str) -> None:
 
 def check_units(study: Study, candidate: Candidate) -> None:
     """Ask for the units if they would decide how well the model fits."""
-    if candidate.units != "given" or not _weighs_features_alike(candidate):
+    if candidate.units != "given" or len(candidate.features) > EMBEDDING:
+        return
+    if not _weighs_features_alike(candidate):
         return
     # Over distinct values, a binary cue has the same spread however rare one of them is.
     points = every_stimulus(study)[:, list(candidate.columns)]

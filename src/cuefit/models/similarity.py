@@ -12,7 +12,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax.custom_derivatives import SymbolicZero
 
-from cuefit.models.inputs import Inputs
+from cuefit.models.inputs import BLOCK, Inputs
 from cuefit.models.parameters import Array, Parameter, Range, Scales, Shares, Values, namespace
 
 METRICS = {"euclidean": 2, "city-block": 1}
@@ -24,6 +24,7 @@ MANY_PAIRS = 2**24
 """More distances than this are kept in 32 bits, which halves hundreds of megabytes."""
 
 _FAR = 1e300
+_SAFE = 300  # below this distance, no similarity comes near to underflow
 _NEAR = 1e-6  # the slope of a square root is infinite at 0
 
 _one_gradient = ContextVar("one_gradient", default=False)
@@ -251,10 +252,20 @@ def _activate(space: Space, rates: Array, strength: Array, pairs: _Pairs) -> tup
     """Similarities relative to the nearest exemplar of the same group, which cannot underflow."""
     gaps = _gaps(space, rates, pairs)
     total = gaps.total(rates) if isinstance(gaps, _Squares) else _weighted(rates, gaps)
-    distance = jnp.where(strength > 0, space.power(total), _FAR)
-    shift = [jnp.where(group > 0, distance, _FAR).min(-1, keepdims=True) for group in pairs.groups]
-    similarity = jnp.exp(jnp.minimum(sum(map(jnp.multiply, shift, pairs.groups)) - distance, 0))
-    return gaps, total, jnp.concatenate(shift, axis=-1), similarity
+    distance, known = space.power(total), strength > 0
+
+    def by_group() -> tuple[Array, Array]:
+        apart = jnp.where(known, distance, _FAR)
+        shift = [jnp.where(group > 0, apart, _FAR).min(-1, keepdims=True) for group in pairs.groups]
+        relative = sum(map(jnp.multiply, shift, pairs.groups)) - apart
+        return jnp.concatenate(shift, axis=-1), jnp.exp(jnp.minimum(relative, 0))
+
+    def unshifted() -> tuple[Array, Array]:
+        return jnp.zeros((len(distance), len(pairs.groups))), jnp.exp(-distance)
+
+    if len(pairs.groups) <= 2 or distance.size < BLOCK // 4:  # the test would save nothing
+        return gaps, total, *by_group()
+    return gaps, total, *jax.lax.cond(distance.max() < _SAFE, unshifted, by_group)
 
 
 def _weighted(rates: Array, gaps: Any) -> Array:

@@ -77,7 +77,7 @@ def test_a_rule_of_covis_sees_fractions():
 
 @pytest.mark.parametrize("axis", covis.AXES.values())
 def test_the_grid_is_joined_by_a_natural_spline(axis):
-    heights, value = np.random.default_rng(0).random(axis.count), 0.3 * axis.high
+    heights, value = np.random.default_rng(0).random(axis.points), 0.3 * axis.high
     spline = CubicSpline(np.arcsinh(axis.values / axis.small), heights, bc_type="natural")
     assert_allclose(axis.values[[0, -1]], [0, axis.high])
     assert call(axis.weights, value) @ heights == pytest.approx(

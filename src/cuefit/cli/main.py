@@ -42,6 +42,8 @@ def build_parser() -> ArgumentParser:
 
 def program() -> int:
     """`main` as a process of its own, which need not search its imports for garbage."""
+    # Participants already fill the cores, and the linear algebra's own threads would fight them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     status = main()
@@ -58,6 +60,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     warnings.formatwarning = lambda message, *_, **__: f"cuefit: warning: {message}\n"
     try:
         arguments.run(arguments)
+        sys.stdout.flush()
+    except BrokenPipeError:  # a reader such as `head` has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (cuefit.InputError, OSError) as error:
         print(f"cuefit: {error}", file=sys.stderr)
         return 2

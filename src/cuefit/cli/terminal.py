@@ -1,33 +1,7 @@
-"""Progress and tables for a person at a terminal."""
+"""Tables for a person at a terminal."""
 
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from typing import Any
-
-
-@contextmanager
-def progress(title: str) -> Iterator[Callable[[int, int], None]]:
-    """A bar on standard error or, in a log, a line for each quarter of the work."""
-    if not sys.stderr.isatty():
-        print(f"{title} ...", file=sys.stderr)
-        reported = [0]
-
-        def log(done: int, total: int) -> None:
-            if 4 * done // total > reported[-1]:
-                reported.append(4 * done // total)
-                print(f"  {done:,} of {total:,}", file=sys.stderr)
-
-        yield log
-        return
-    from rich.console import Console
-    from rich.markup import escape
-    from rich.progress import Progress, TimeElapsedColumn
-
-    columns = (*Progress.get_default_columns(), TimeElapsedColumn())
-    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task(escape(title), total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
 def show_table(table: Any, digits: int = 2) -> None:

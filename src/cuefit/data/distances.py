@@ -173,7 +173,7 @@ def _from_similarities(matrix: Floats, stimuli: InputTable) -> tuple[Floats, lis
                 f"{stimuli.title} does not say how similar a stimulus is to itself. Put the top of "
                 "the scale on its diagonal or, if larger values mean less alike, give --distances."
             )
-        largest = max(largest, 1) if np.isnan(np.diag(matrix)).all() else largest
+        largest = np.maximum(largest, 1) if np.isnan(np.diag(matrix)).all() else largest
         matrix = np.where(own & np.isnan(matrix), largest, matrix)
         notes.append(f"Where the diagonal was empty, it was taken to be {largest:g}.")
     if (matrix == 0).any():

@@ -100,7 +100,12 @@ class Batch:
     def large(self) -> bool:
         x, memories = self.problems[0].inputs, self.problems[0].memories
         stored = len(x.exemplars) // memories if x.strength.any() else 1
-        return len(x.probes) * stored * self.layout.n_levels >= MANY_PAIRS
+        # A model that has summarised its memory, as prototypes do, works on the summary alone.
+        summary = jax.tree.leaves(self.reduced[0].inputs.prepared, lambda leaf: leaf is None)
+        work = len(x.probes) * stored
+        if not self.candidate.model.learns and all(part is not None for part in summary):
+            work = max(map(np.size, summary), default=0)
+        return work * self.layout.n_levels >= MANY_PAIRS
 
     @property
     def many_coordinates(self) -> bool:

@@ -15,6 +15,9 @@ from cuefit.models.parameters import Array, Parameter, Range, Similarity, Values
 from cuefit.problems.problem import Answers, Problem
 from cuefit.responses.sums import Arrays
 
+FEW_PAIRS = 2**20
+"""With fewer pairs of a probe and an exemplar, compiling takes longer than hundreds of runs."""
+
 
 class Simulator:
     """One candidate on one problem. Values are arrays by name, as in a `Solution`."""
@@ -94,7 +97,9 @@ class Simulator:
     def _call(self, kind: Any, function: Any, *arguments: Any) -> Any:
         with numerics():
             if self.candidate.model.search != "exact":
-                function = compiled((kind, self.candidate.code), function, *arguments)
+                x = self.problem.inputs
+                small = len(x.probes) * len(x.exemplars) < FEW_PAIRS
+                function = compiled((kind, self.candidate.code), function, *arguments, small=small)
             return jax.device_get(function(*arguments))
 
     def draw(self, values: Values, rng: np.random.Generator) -> Answers:

@@ -25,10 +25,9 @@ from cuefit.errors import InputError
 from cuefit.execution.checkpoints import Checkpoint, Folder
 from cuefit.execution.fingerprint import own_code, own_modules
 from cuefit.execution.runtime import abandoned
+from cuefit.progress import Progress, or_default
 
 Result = TypeVar("Result")
-Progress = Callable[[int, int], None]
-"""Called with the amount of work done and the total."""
 
 _IN_FLIGHT = 1024
 """Tasks handed over at a time: enough for a large cluster, without packing all of a long run."""
@@ -67,21 +66,23 @@ class Workers:
             The results, in the order of `tasks`. Those of an earlier run are as JSON gives them
             back, with lists in place of tuples.
         """
-        with Checkpoint(self.checkpoint, (work, common), tasks) as checkpoint:
+        with (
+            Checkpoint(self.checkpoint, (work, common), tasks) as checkpoint,
+            or_default(self.progress) as progress,
+        ):
             results = checkpoint.finished()
             left = [i for i in range(len(tasks)) if i not in results]
             done = self.before + sum(sizes[i] for i in results)
             total = self.before + sum(sizes) + self.after
-            if results and self.progress:
-                self.progress(done, total)
+            if results:
+                progress(done, total)
             running = spread_out(work, common, (tasks[i] for i in left), self.executor)
             with closing(running):
                 for position, result in running:
                     results[left[position]] = result
                     checkpoint.keep(left[position], result)
                     done += sizes[left[position]]
-                    if self.progress:
-                        self.progress(done, total)
+                    progress(done, total)
         return [results[i] for i in range(len(tasks))]
 
 

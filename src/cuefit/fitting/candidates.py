@@ -51,7 +51,7 @@ def made(
     usual = "past" if has_order(study) and objective != "wssd" and not trained else "all"
     candidates, defaults = [], {}
     for model, section in zip(models, sections, strict=True):
-        chosen = {"memory": usual} if model.memory == "all" else {}
+        chosen: dict[str, Any] = {"memory": usual} if model.memory == "all" else {}
         chosen |= {"feature_units": model.feature_units, **model.options}
         if study.distances:  # these were never chosen, and could not be given
             chosen |= {"feature_units": None, "metric": None}

@@ -9,7 +9,7 @@ import numpy as np
 from cuefit.data.reading import Reading
 from cuefit.errors import InputError
 from cuefit.execution.checkpoints import Folder
-from cuefit.execution.workers import Progress, Workers
+from cuefit.execution.workers import Workers
 from cuefit.fitting import tabulate
 from cuefit.fitting.fits import About, Fits
 from cuefit.fitting.influence import with_lone_trials
@@ -19,6 +19,7 @@ from cuefit.fitting.settings import Settings
 from cuefit.fitting.solving import Fit, solved, with_folds
 from cuefit.keywords import FitOptions
 from cuefit.options import takes
+from cuefit.progress import Progress
 
 
 @takes(Reading, Settings)

@@ -54,7 +54,8 @@ def trials_for(
     stimuli = _stimuli(listed, reading, list(published))
 
     *problem, block = keys
-    rng, trials, sequence = np.random.default_rng(seed), [], _unused("sequence", published, stimuli)
+    trials: list[pd.DataFrame] = []
+    rng, sequence = np.random.default_rng(seed), _unused("sequence", published, stimuli)
     members = _curve_names(listed, problem)
     for name, rows in published.groupby(_curve_names(rates, problem), sort=False):
         own_stimuli = stimuli[members == name]

@@ -16,7 +16,7 @@ from cuefit.engine.simulation import Simulator
 from cuefit.engine.solve import chunks
 from cuefit.errors import InputError, unknown
 from cuefit.execution.checkpoints import Folder
-from cuefit.execution.workers import Progress, Workers
+from cuefit.execution.workers import Workers
 from cuefit.fitting.fits import Fits
 from cuefit.fitting.plan import Plan
 from cuefit.fitting.settings import Settings
@@ -30,6 +30,7 @@ from cuefit.keywords import RecoverOptions
 from cuefit.options import takes
 from cuefit.problems.arrays import whole_counts
 from cuefit.problems.problem import Answers, Problem
+from cuefit.progress import Progress
 from cuefit.tables import beside
 
 MOST_FITS = 5_000_000

@@ -12,6 +12,7 @@ from cuefit.papers import (
     nosofsky_stanton_simulated,
 )
 from cuefit.papers.reproduction import Reproduction
+from cuefit.progress import or_default
 
 RECIPES = {
     "helversen-rieskamp-2009": (
@@ -64,8 +65,8 @@ def reproduce(paper: str, progress: Callable[[int, int], None] | None = None) ->
         raise unknown("paper", paper, RECIPES)
     title, citation, thesis, steps = RECIPES[paper]
     parts = []
-    for step in steps:
-        parts.append(step())
-        if progress:
-            progress(len(parts), len(steps))
+    with or_default(progress) as update:
+        for step in steps:
+            parts.append(step())
+            update(len(parts), len(steps))
     return Reproduction(title, citation, parts, thesis)

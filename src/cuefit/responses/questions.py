@@ -113,7 +113,8 @@ class Questions(Response):
         return summary
 
     def terms(self, outputs: Arrays, observed: Arrays) -> Terms:
-        loss, derivatives = 0.0, {}
+        loss = 0.0
+        derivatives: dict[str, tuple[Array, Array]] = {}
         for question, kind in self.kinds:
             own = kind.terms(_of(question, outputs), _of(question, observed))
             loss, derivatives = loss + own.loss, derivatives | _under(question, own.derivatives)

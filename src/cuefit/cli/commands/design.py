@@ -21,7 +21,8 @@ from pathlib import Path
 
 import cuefit
 from cuefit.cli.arguments import add_model_file, add_options, add_out, given, own_models
-from cuefit.cli.terminal import progress, show_table
+from cuefit.cli.terminal import show_table
+from cuefit.progress import progress
 
 
 def configure(parser: ArgumentParser) -> None:

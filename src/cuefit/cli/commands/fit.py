@@ -11,7 +11,8 @@ import cuefit
 from cuefit.cli.arguments import add_no_report, add_out, where_results_are
 from cuefit.cli.running import add_scheduler, running
 from cuefit.cli.source import add_source, plan_of
-from cuefit.cli.terminal import progress, show_table
+from cuefit.cli.terminal import show_table
+from cuefit.progress import progress
 
 FEW = 24
 """Up to this many fits are listed one by one."""

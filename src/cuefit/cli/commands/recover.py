@@ -22,7 +22,8 @@ from cuefit.cli.arguments import (
 )
 from cuefit.cli.running import add_scheduler, running
 from cuefit.cli.source import add_source, analysis_file, plan_of, typed_options
-from cuefit.cli.terminal import progress, show_table
+from cuefit.cli.terminal import show_table
+from cuefit.progress import progress
 
 NEEDED = ("trials_needed", "participants_needed")
 

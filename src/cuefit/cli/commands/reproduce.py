@@ -10,7 +10,8 @@ from argparse import ArgumentParser, Namespace
 
 import cuefit
 from cuefit.cli.arguments import add_out
-from cuefit.cli.terminal import progress, show_table
+from cuefit.cli.terminal import show_table
+from cuefit.progress import progress
 
 
 def configure(parser: ArgumentParser) -> None:

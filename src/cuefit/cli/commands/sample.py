@@ -12,7 +12,8 @@ from argparse import ArgumentParser, Namespace
 import cuefit
 from cuefit.cli.arguments import add_no_report, add_options, add_out, given, where_results_are
 from cuefit.cli.source import add_source, plan_of
-from cuefit.cli.terminal import progress, show_table
+from cuefit.cli.terminal import show_table
+from cuefit.progress import progress
 
 
 def configure(parser: ArgumentParser) -> None:

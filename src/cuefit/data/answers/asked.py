@@ -26,7 +26,7 @@ class Replies(NamedTuple):
 
     rows: Codes
     """A row of the table occurs once for each label that it counts."""
-    count: Floats
+    trials: Floats
     response: Floats
     invalid: Mask
     asked: Codes

@@ -112,7 +112,7 @@ def _to_each_question(rows: Rows, inputs: Gathered) -> tuple[Rows, Floats, str, 
     # Within a row, the lesson comes after the answers.
     joined = Replies(*map(np.concatenate, zip(*parts, last, strict=True)))
     order = np.argsort(joined.rows, kind="stable")
-    index, count, response, invalid, what = (each[order] for each in joined)
+    index, count, response, invalid, what = Replies._make(each[order] for each in joined)
     feedback = np.r_[np.full(len(order) - len(last.rows), np.nan), coded.feedback[0]][order]
     found_rows, other = rows.take(index), what != CLASSIFY
     found_rows = replace(

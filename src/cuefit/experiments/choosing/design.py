@@ -11,7 +11,6 @@ import pandas as pd
 import tomli_w
 
 from cuefit.errors import InputError
-from cuefit.execution.workers import Progress
 from cuefit.experiments.choosing import checks
 from cuefit.experiments.choosing.objectives import Contrasts, Discriminability
 from cuefit.experiments.choosing.predictor import Predictor, plan_of
@@ -26,6 +25,7 @@ from cuefit.inference.recovery import Recovery
 from cuefit.keywords import DesignOptions
 from cuefit.models.model import Model
 from cuefit.options import takes
+from cuefit.progress import Progress, or_default
 from cuefit.tables import write_csv
 
 STEPS = {"contrasts": 200, "discriminability": 60}
@@ -152,7 +152,8 @@ def design(
         _check_contrasts(space)
         objective = partial(Contrasts, models, space.test)
     search = Search(space, objective, searching)
-    found = search.run(steps, progress)
+    with or_default(progress) as update:
+        found = search.run(steps, update)
 
     table, stimulus = space.table(found.training, found.test)
     chosen = read_items(table, candidates.features)

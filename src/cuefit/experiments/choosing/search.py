@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from cuefit.errors import InputError
-from cuefit.execution.workers import Progress
 from cuefit.experiments.choosing.objectives import Scores
 from cuefit.experiments.choosing.predictor import BATCH
 from cuefit.experiments.choosing.space import FORBIDDEN, DesignSpace
 from cuefit.experiments.items import OLD
 from cuefit.models.parameters import Array
+from cuefit.progress import Progress
 
 NEIGHBOURS = 512
 """The most swaps that one step considers, so that its time does not grow with the candidates."""

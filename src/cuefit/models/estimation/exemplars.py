@@ -84,7 +84,7 @@ class Retrieval:
 
     def sharpness(self, x: Inputs, rate: float) -> dict[str, Array]:
         """A start at which similarity falls by `exp(-rate)` across each cue's range."""
-        span = np.where(np.ptp(x.probes, axis=0) > 0, np.ptp(x.probes, axis=0), 1)
+        span: Array = np.where(np.ptp(x.probes, axis=0) > 0, np.ptp(x.probes, axis=0), 1)
         span = span.mean() if self.equal else span
         if x.distances is not None:
             span = x.distances.max() or 1.0

@@ -34,7 +34,7 @@ class Axis(NamedTuple):
 
     small: float
     high: float
-    count: int
+    points: int
     typical: tuple[float, float]
 
     @property
@@ -44,22 +44,22 @@ class Axis(NamedTuple):
 
     @property
     def step(self) -> float:
-        return float(np.arcsinh(self.high / self.small)) / (self.count - 1)
+        return float(np.arcsinh(self.high / self.small)) / (self.points - 1)
 
     @property
     def values(self) -> Array:
-        return self.small * np.sinh(self.step * np.arange(self.count))
+        return self.small * np.sinh(self.step * np.arange(self.points))
 
     def weights(self, value: Array) -> Array:
         """What each of the grid's values contributes to the natural cubic spline at `value`."""
-        knots = np.arange(self.count)
+        knots = np.arange(self.points)
         # Such a spline is a line plus a cubic of the distance to each knot, whose coefficients
         # are orthogonal to every line.
-        line = np.stack([np.ones(self.count), knots])
+        line = np.stack([np.ones(self.points), knots])
         system = np.block([[abs(knots - knots[:, None]) ** 3, line.T], [line, np.zeros((2, 2))]])
         place = jnp.arcsinh(value / self.small) / self.step
         basis = jnp.r_[abs(place - knots) ** 3, 1, place]
-        return basis @ np.linalg.inv(system)[:, : self.count]
+        return basis @ np.linalg.inv(system)[:, : self.points]
 
 
 AXES = {

@@ -135,6 +135,11 @@ def test_a_fit_recovers_the_share_is_never_worse_than_a_part_and_is_saved(tmp_pa
     assert again.tolist() == pytest.approx(fits.trials("gcm~prototype")["p_A"].tolist())
 
 
+@pytest.mark.parametrize("name", ["diva~guessing", "biased-guessing~covis"])
+def test_guessing_leaves_the_features_units_to_the_other_component(name):
+    assert cuefit.find_model(name).feature_units == "trained"
+
+
 @pytest.mark.parametrize(
     ("model", "message"),
     [

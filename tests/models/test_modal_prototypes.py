@@ -77,3 +77,12 @@ def test_given_prototypes_follow_the_features_units_and_memories():
     fix = {"c": 2, "bias_A": 0.5}
     found = cuefit.predict(trials, "prototype[a]", fix=fix, memory_by="part", **options)
     assert found["p_A"].tolist() == pytest.approx(expit(2 * (trials["a"] / 5 - 1)).tolist())
+
+
+def test_given_prototypes_are_simulated_and_kept_for_the_refit():
+    table = pd.DataFrame({"a": [10, 0], "shown": ["A", "B"]})
+    trials = pd.DataFrame({"a": [1, 9, 2, 8], "shown": list("ABAB")})
+    options = {"features": "a", "feedback": "shown", "prototype_table": table, **ORDER}
+    simulated = cuefit.simulate(trials, "prototype", fix={"c": 9, "bias_A": 0.5}, **options)
+    assert simulated.trials["response"].tolist() == list("BABA")
+    assert simulated.study.prototypes.tolist() == [[10], [0]]

@@ -105,6 +105,22 @@ def test_refusals():
         cuefit.make_plan(STIMULI, "bound-ordered", features="x", labels="A,B,C", fix="place_A=2")
 
 
+@pytest.mark.parametrize(
+    ("model", "advice"),
+    [
+        ("bound-linear", "4, such as striatal."),
+        ("bound-1d", "4, such as bound-ordered or bound-quadrants."),
+        ("bound-distance", "4, such as bound-rw."),
+        ("covis", "4."),
+    ],
+)
+def test_a_refusal_offers_other_models_and_never_fewer_labels(model, advice):
+    trials = STIMULI.assign(shown=list("ABCD") * 60)
+    with pytest.raises(cuefit.InputError) as refusal:
+        cuefit.make_plan(trials, model, features="x,y", feedback="shown", trial_order="rows")
+    assert str(refusal.value).endswith(f"A, B, C, D. Choose a model that takes {advice}")
+
+
 def test_probabilities_keep_their_precision_far_from_a_region():
     """With a floor, one slip would cost `striatal` less than the rule that it imitates."""
     points = np.r_[np.random.default_rng(1).uniform(-20, 20, (200, 2)), [[0, 0], [0, 3], [2, 2]]]

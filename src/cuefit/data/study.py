@@ -57,7 +57,7 @@ class Exemplars:
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Study:
-    """A study's trials, in the order of the files. Every array has one entry per trial.
+    """A study's trials, in the order of the files. Its arrays have one entry per trial.
 
     Categories are coded as positions in `labels`. NaN stands for none.
 
@@ -148,6 +148,12 @@ class Study:
 
     def __post_init__(self) -> None:
         _freeze(self)
+
+    @property
+    def per_trial(self) -> dict[str, NDArray[Any]]:
+        """The arrays that have one entry for each trial, by name."""
+        arrays = {name: a for name, a in vars(self).items() if isinstance(a, np.ndarray)}
+        return {name: a for name, a in arrays.items() if name != "prototypes"}
 
     @property
     def asks(self) -> tuple[str, ...]:

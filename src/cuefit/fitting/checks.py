@@ -13,6 +13,7 @@ from cuefit.engine.simulation import Simulator
 from cuefit.errors import InputError, unknown
 from cuefit.fitting.selection import concerning
 from cuefit.fitting.settings import Settings
+from cuefit.models.catalogue import counterparts
 from cuefit.models.parameters import Shares, Similarity
 from cuefit.problems.builder import UNFITTED, Builder
 from cuefit.problems.problem import Level, Problem
@@ -46,11 +47,13 @@ def _check_counts(study: Study, candidate: Candidate) -> None:
         raise InputError(
             f"Model {model.name!r} needs {model.n_features} features, but has {features}."
         )
-    if wanted := model.other_labels(len(study.labels)):
+    count = len(study.labels)
+    if wanted := model.other_labels(count):
+        instead = " or ".join(counterparts(model, count))
         raise InputError(
-            f"Model {model.name!r} needs {wanted} categories, but there are "
-            f"{len(study.labels)}: {', '.join(study.labels)}. Choose a model that takes more or, "
-            "if some of these are slips, name the real ones with --labels."
+            f"Model {model.name!r} needs {wanted} categories, but there are {count}: "
+            f"{', '.join(study.labels)}. Choose a model that takes {count}"
+            + (f", such as {instead}." if instead else ".")
         )
 
 

@@ -172,9 +172,7 @@ def _repeated(study: Study, times: int) -> Study:
     if study.asked is not None and "classification" not in study.asks:
         put = study.asked != CLASSIFY
     asked = replace(study, fitted=study.select(reading.fit_on) & ~tested & put, tested=tested & put)
-    arrays: dict[str, Any] = {
-        name: a[rows] for name, a in vars(asked).items() if isinstance(a, np.ndarray)
-    }
+    arrays: dict[str, Any] = {name: a[rows] for name, a in asked.per_trial.items()}
     arrays |= {"count": np.ones(len(rows)), "timed_out": np.zeros(len(rows), bool)}
     arrays["turn"] = np.arange(len(rows))
     criteria = study.exemplars.feedback if study.exemplars else study.feedback[study.trains]

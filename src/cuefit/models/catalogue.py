@@ -21,7 +21,7 @@ from cuefit.models.classification import (
 )
 from cuefit.models.classification import exemplars as categories
 from cuefit.models.composite import naming
-from cuefit.models.composite.mixtures import mixed, with_each
+from cuefit.models.composite.mixtures import feature_units, mixed, with_each
 from cuefit.models.composite.questions import answering, cannot_answer
 from cuefit.models.estimation import association, blend, exemplars, rules
 from cuefit.models.model import Model
@@ -94,6 +94,16 @@ def standard(task: str, n_labels: int) -> list[str]:
     if n_labels > 2:
         return _MANY_LABELS.format("bound-stepwise" if n_labels == 3 else "bound-quadrants").split()
     return STANDARD[task].split()
+
+
+def counterparts(model: Model, n_labels: int) -> list[str]:
+    """The built-in models of the same strategy that take this number of labels."""
+
+    def kind(each: Model) -> tuple[str, ...]:
+        return each.task, each.strategy, each.memory
+
+    others = (find_model(name, n_labels=n_labels) for name in _entries(()))
+    return [e.name for e in others if kind(e) == kind(model) and not e.other_labels(n_labels)]
 
 
 def _default(entry: Maker) -> Model:
@@ -198,7 +208,7 @@ def _mixture(name: Name, own: Iterable[Model], options: dict[str, Any]) -> Model
     components = [
         replace(made(_shared(each), own, options), name=str(each)) for each in name.components
     ]
-    if len({each.feature_units for each in components}) > 1 and not options.get("feature_units"):
+    if len(feature_units(components)) > 1 and not options.get("feature_units"):
         kinds = ", ".join(f"{each.name} ({each.feature_units})" for each in components)
         raise InputError(
             f"These models rescale the features differently: {kinds}. Give --feature-units to "

@@ -48,7 +48,7 @@ def mixed(
         sees_responses=any(each.sees_responses for each in components),
         n_labels=_n_labels(components),
         unit_free=not any(each.depends_on_units for each in components),
-        feature_units=first.feature_units,
+        feature_units=feature_units(components)[0],
         strategy=strategies.pop() if len(strategies) == 1 else "mixture",
         about=f"A mixture: each response comes from one of {', '.join(names)}, by their shares.",
         references=list(dict.fromkeys(work for each in components for work in each.references)),
@@ -64,6 +64,12 @@ def mixed(
         components=tuple(components),
         sigmas=tuple(dict.fromkeys(view.outer("sigma") for view in views)),
     )
+
+
+def feature_units(components: Sequence[Model]) -> list[str]:
+    """The ways in which they rescale the features. Guessing ignores those, so it has no say."""
+    looking = [each for each in components if each.strategy != "guessing"]
+    return list(dict.fromkeys(each.feature_units for each in looking or components))
 
 
 def with_each(model: Model, change: Callable[[Model], Model]) -> Model:

@@ -131,11 +131,18 @@ def _log_p(names: Sequence[str], p: Values, x: Inputs) -> Array:
 
 
 def _regions(names: Sequence[str], p: Values, x: Inputs) -> Array:
-    """For each label: how much nearer its nearest unit is than any other label's, in squares."""
-    units = np.stack([p[name] for name in names]).reshape(len(names), -1, 2)
-    away = ((x.probes[:, None, None] - units) ** 2).sum(-1).min(1)
-    first, second = np.sort(away)[:, :2].T
-    return np.where(away == first[:, None], second[:, None], first[:, None]) - away
+    """For each label: how far a probe lies within the cell of one of its units.
+
+    Unlike a difference of distances, this has the same slope if the units touch.
+    """
+    units = np.stack([p[name] for name in names]).reshape(-1, 2)
+    label = np.arange(len(units)) % (len(units) // len(names))
+    apart, middle = units[:, None] - units, (units[:, None] + units) / 2
+    length = np.linalg.norm(apart, axis=-1)
+    rivals = (label[:, None] != label) & (length > 0)
+    beyond = ((x.probes[:, None, None] - middle) * apart).sum(-1) / np.where(rivals, length, 1)
+    within = np.where(rivals, beyond, np.inf).min(-1)
+    return within.reshape(len(x.probes), len(names), -1).max(1)
 
 
 _PLANE: dict[str, Any] = {

@@ -31,6 +31,7 @@ def test_a_design_that_cannot_tell_two_models_apart_says_so(tmp_path):
     assert found.conclusion.startswith(
         "This design cannot tell a from b: of the data simulated from a, b won 100% and a itself 0%"
     )
+    assert "does identify" not in found.conclusion
     assert "as few as 5 simulations" in found.conclusion
     cuefit.report.write_recovery(found, tmp_path / "page.html")
     assert f'alarm">{found.conclusion}' in (tmp_path / "page.html").read_text(encoding="utf-8")

@@ -21,7 +21,8 @@ def test_each_participant_has_their_verdict_estimates_and_flags(bounds, page_of)
         assert f"{best.model} is best" in text
         assert f"leads {best.runner_up} by {number(best.margin)}" in text
         own = bounds.parameters.query("participant == @best.participant and model == @best.model")
-        assert all(f"{p.parameter} {number(p.value)}" in text for p in own.itertuples())
+        for p in own.itertuples():
+            assert f"{p.parameter} {number(p.value, 0 if abs(p.value) == 1 else None)} " in text
         assert all(
             f in text for f in bounds.table.query("participant == @best.participant")["flags"]
         )

@@ -27,6 +27,9 @@ from cuefit.responses.questions import Questions
 from cuefit.responses.response import Response
 from cuefit.responses.wssd import TimedWssd, Wssd, WssdOfMeans
 
+_MOST_FORMULAS = 24
+"""An embedding has hundreds of features, whose formulas would fill pages."""
+
 
 def varying(study: Study, settings: Settings) -> list[str]:
     """The columns by which some parameter varies, as the study spells them."""
@@ -260,11 +263,12 @@ def unit_notes(study: Study, candidates: Sequence[Candidate]) -> list[str]:
         names = ", ".join(each.name for each in candidates if each.units == kind)
         how = "to run from 0 to 1 over each participant's training stimuli"
         if kind != "trained":
-            formulas = zip(study.features, *study_units(study, kind), strict=True)
-            how = ", ".join(
-                f"({name} - {origin:.6g}) / {unit:.6g}" for name, origin, unit in formulas
-            )
-            how = f"by their {'range' if kind == 'range' else 'SD'} in the whole study, as {how}"
+            scales = zip(study.features, *study_units(study, kind), strict=True)
+            formulas = [f"({name} - {origin:.6g}) / {unit:.6g}" for name, origin, unit in scales]
+            if len(formulas) > _MOST_FORMULAS:
+                formulas[2:] = ["and so on"]
+            how = f"by their {'range' if kind == 'range' else 'SD'} in the whole study"
+            how += f", as {', '.join(formulas)}"
         notes.append(
             f"For {names}, the features were rescaled {how}; estimates are in these units."
         )

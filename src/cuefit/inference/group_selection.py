@@ -88,8 +88,9 @@ class Groups:
             sure = [row["model"] for row in leaders.values() if row["protected_exceedance"] >= SURE]
             counts = ", ".join(f"{model} in {n}" for model, n in Counter(sure).most_common())
             found = [
-                f"In {len(sure) or 'none'} of the {len(leaders)} conditions, one model is clearly "
-                f"the most frequent, with a protected exceedance probability of at least {SURE}"
+                f"In {len(sure) or 'none'} of the {len(leaders)} conditions"
+                f"{', one model is' if sure else ' is one model'} clearly the most frequent, with "
+                f"a protected exceedance probability of at least {SURE}"
                 + (f": {counts}." if sure else ".")
             ]
         return " ".join([*found, *self._differing()])
@@ -110,7 +111,10 @@ class Groups:
 
     def notes(self) -> list[str]:
         """Who was left out, and what could not be tested."""
-        names = [" ".join(map(str, row)) for row in self.left_out.to_numpy()]
+        names = [
+            " ".join(str(v) if key == "participant" else f"({key} {v})" for key, v in row.items())
+            for row in self.left_out.to_dict("records")
+        ]
         notes = []
         if names:
             listed = values.listed(names)

@@ -269,12 +269,16 @@ class Recovery:
                 f"{', '.join(weak)}."
             )
         if not sentences:
+            least = min(shares.values())
             return [
-                "This design tells the models apart: each won on at least "
-                f"{min(shares.values()):.0%} of the data sets simulated from it."
+                "This design tells the models apart: each won on "
+                f"{'all' if least == 1 else f'at least {least:.0%}'} of the data sets simulated "
+                "from it."
             ]
-        if good := [f"{model} ({share:.0%})" for model, share in rest.items() if share >= power]:
-            sentences.append(f"It does find {', '.join(good)}.")
+        # A model that also wins on another's data has not been told from it.
+        takers = {rival for _, rival, _ in self.confused}
+        if good := [f"{m} ({s:.0%})" for m, s in rest.items() if s >= power and m not in takers]:
+            sentences.append(f"It does identify {', '.join(good)}.")
         return sentences
 
     def _recovered(self) -> list[str]:
@@ -282,7 +286,8 @@ class Recovery:
         poor = varying[varying["rank_correlation"] < POOR]
         measure = "rank correlation with the generating values"
         if len(poor):
-            names = listed([f"{row.parameter} of {row.model}" for row in poor.itertuples()])
+            each = poor.groupby("model", sort=False)["parameter"]
+            names = "; ".join(f"{listed(own)} of {model}" for model, own in each)
             return [f"These parameters come back poorly, with a {measure} below {POOR}: {names}."]
         if varying.empty:
             return []
@@ -325,10 +330,10 @@ class Recovery:
         trials = self.by_trials["trials"]
         return [
             *notes,
-            f"With trials_needed trials, one person's model is named correctly at least "
+            f"With the trials needed, one person's model is named correctly at least "
             f"{settings.power:.0%} of the time. Sessions of "
             f"{_span(trials.min(), trials.max(), ',')} trials were tried.",
-            f"With participants_needed people, of whom {settings.prevalence:.0%} use the model, it "
+            f"With the participants needed, of whom {settings.prevalence:.0%} use the model, it "
             f"wins significantly more often than each rival in {settings.power:.0%} of studies. "
             f"Groups of up to {GROUP_SIZES[-1]} were tried.",
             "Where either is blank, nothing that was tried was enough.",

@@ -147,7 +147,7 @@ class _Writer:
             ]
             columns = [
                 Column("parameter", names),
-                Column("estimate", [cell(value) for value, _, _ in numbers], numeric=True),
+                Column("estimate", [_estimate(value) for value, _, _ in numbers], numeric=True),
                 Column("95% interval", intervals),
             ]
             named = len(winners) > 1 or not known.by or known.winner[group] == NO_VERDICT
@@ -166,6 +166,11 @@ class _Writer:
         if any(self.flags[group]):
             columns.append(Column("flags", self.flags[group, order].tolist()))
         return [Grid(columns, "Every model")]
+
+
+def _estimate(value: float) -> str:
+    """A sign or a place is a whole number."""
+    return cell(value, 0 if value.is_integer() else None)
 
 
 def _interval(low: float, high: float, mark: str) -> str:

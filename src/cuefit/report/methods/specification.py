@@ -36,7 +36,23 @@ _VARIANTS = {
     "lapse": "a share of guesses (lapse)",
     **{kind: f"{kind} errors" for kind in ERRORS},
 }
-MOST_MEMBERS = 4
+SWITCHES = {
+    "equal": "equal attention to all features",
+    "double": "two units for each label",
+    "triple": "three units for each label",
+    "background": "a constant added to each summed similarity",
+    "retrieval": "steps that take longer where the summed similarity is low",
+    "strict": "teaching values that are always +1 or -1",
+    "prototype": "a node for each category's prototype, in place of the exemplars",
+    "hindsight": "prototypes from all of the training, later trials included",
+    "wide": "one hidden unit more than there are features",
+    "oriented": "only the rules by which low values mean the first label",
+    "unscaled": "cues averaged in their own units",
+    "intercept": "an input that is always 1",
+    "configural": "an input for each combination of features",
+}
+"""The variants that only some models have."""
+MOST_MEMBERS = 8
 """More parameters of one kind than this are named by the first and the last."""
 MOST_FEATURES = 40
 
@@ -70,6 +86,9 @@ def _options(candidate: Candidate) -> list[str]:
     for part in model.components:  # where their defaults differ, each keeps its own
         own = [(n, v) for n, v in part.options.items() if n not in taken and v is not None]
         phrases += [f"{words} in {part.name}" for o in own if (words := _option(*o, candidate))]
+    for part in model.components or [model]:
+        where = f" in {part.name}" if model.components else ""
+        phrases += [SWITCHES[each] + where for each in part.parts.variants if each in SWITCHES]
     if shared := _shared(model):
         phrases.append(f"the components share {series(shared)}")
     if candidate.memory == "past" and model.memory != "none":
@@ -106,8 +125,10 @@ def _free(plan: Plan, candidate: Candidate, laid_out: list[Layout]) -> list[str]
 
 
 def _listed(names: Iterable[str]) -> str:
-    first, *rest = names
-    return f"{first} to {rest[-1]}" if len(rest) >= MOST_MEMBERS else series([first, *rest])
+    names = list(names)
+    if len(names) > MOST_MEMBERS:
+        return f"{len(names):,} values, {names[0]} to {names[-1]}"
+    return series(names)
 
 
 def _floors(plan: Plan, candidate: Candidate, declared: Parameter) -> list[float]:
@@ -139,13 +160,15 @@ def _range(slot: Slot, declared: Parameter, floors: list[float]) -> str:
 def _constraints(candidate: Candidate, laid_out: list[Layout]) -> list[str]:
     """From the layout, since a general setting may concern only some of the models."""
     slots = [slot for layout in laid_out for slot in layout.slots]
-    fixed: dict[tuple[str, float], dict[str, None]] = {}
+    fixed: dict[tuple[str, str], dict[str, None]] = {}
     for layout in laid_out:
         for name, block in layout.blocks.items():
+            preset = getattr(block.declared, "preset", None)
             for slot in (slot for row in block.slots for slot in row):
                 if slot.fixed is not None:
-                    fixed.setdefault((name, slot.fixed), {})[slot.name] = None
-    phrases = [f"{some(names)} fixed at {value:g}" for (_, value), names in fixed.items()]
+                    how = "preset to" if slot.fixed == preset else "fixed at"
+                    fixed.setdefault((name, f"{how} {slot.fixed:g}"), {})[slot.name] = None
+    phrases = [f"{some(names)} {value}" for (_, value), names in fixed.items()]
     phrases += [phrase for slot in slots if (phrase := _constraint(slot))]
     if varied := dict.fromkeys(slot.member for slot in slots if slot.name != slot.member):
         columns = dict.fromkeys(candidate.settings.vary.values())

@@ -36,7 +36,8 @@ def write_groups(groups: Groups, path: Location, *, figures: Location | None = N
     ]
     sections = [Section("Frequencies", [*frequencies, *groups.notes()])]
     if len(groups.differences):
-        table = Table(spaced(groups.differences), "Whether the frequencies differ")
+        tests = groups.differences.dropna(axis=1, how="all")
+        table = Table(spaced(tests), "Whether the frequencies differ")
         sections.append(Section("Differences between conditions", [table]))
     text = _methods(groups)
     sections += [

@@ -20,10 +20,8 @@ def write_recovery(recovery: Recovery, path: Location, *, figures: Location | No
     figures
         A folder in which to save each figure as an SVG file too.
     """
-    # The notes name columns of the summary, whose headings here have spaces.
-    notes = [note.replace("_needed", " needed") for note in recovery.notes()]
     summary: list[Block] = [f"{recovery.headline}.", Table(spaced(recovery.summary), digits=2)]
-    sections = [Section("Summary", [*summary, *notes])]
+    sections = [Section("Summary", [*summary, *recovery.notes()])]
     if len(recovery.models) > 1:
         sections += [_selection(recovery), _power(recovery)]
     sections += [_parameters(recovery, model) for model in recovery.parameters["model"].unique()]

@@ -47,7 +47,7 @@ if TYPE_CHECKING:
 MOST_STIMULI, POOLS = 60, 20
 """More stimuli than the first are pooled into as many points as the second."""
 BINS = 10
-PER_NAME, LONGEST_NAME = 10.5, 16
+PER_NAME, LONGEST_NAME = 12, 16
 """The pixels that a stimulus's name needs along an axis, and the most letters worth printing."""
 BESIDE_AXES = 50
 """About how many pixels of a chart's width its labels take."""

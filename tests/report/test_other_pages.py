@@ -1,4 +1,4 @@
-"""The pages of `recover`, `groups` and `reproduce` open with what to conclude."""
+"""The pages of `recover`, `groups`, `curves` and `reproduce` open with what to conclude."""
 
 from pathlib import Path
 
@@ -83,6 +83,19 @@ def test_the_command_writes_the_page_of_groups(command):
     assert "In the population, no model is clearly" in printed
     assert "In the population" in Path("groups/report.html").read_text(encoding="utf-8")
     assert Path("groups/figures/01-frequencies.svg").exists()
+
+
+def test_curves_name_the_closest_model_and_do_not_call_it_the_best():
+    table = pd.DataFrame({"model": ["a", "<i>"], "n_parameters": [2, 5], "sse": [0.4, 0.1]})
+    table = table.assign(rmsd=[0.2, 0.1], flags=["not converged", ""])
+    curves = cuefit.Curves(table, *[pd.DataFrame()] * 3, ("block",), ("A note.",))
+    assert curves.conclusion == (
+        "The closest to the error rates is <i> (RMSD 0.1, free parameters: 5), then a (RMSD 0.2, "
+        "free parameters: 2). This ranking makes no allowance for the number of parameters. See "
+        "the flags of a."
+    )
+    assert "<p>A note.</p>" in curves._repr_html_()
+    assert "<i>" not in curves._repr_html_()
 
 
 @pytest.mark.parametrize(

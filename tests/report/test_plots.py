@@ -226,3 +226,13 @@ def test_stimuli_in_a_line_have_no_interpolated_bound():
 def test_a_plot_that_cannot_be_made_says_what_can(estimates, draw, message):
     with pytest.raises(InputError, match=message):
         draw(estimates)
+
+
+def test_the_axes_of_analyses_have_the_unit_of_the_rts():
+    trials = pd.DataFrame({"x": [1, 2] * 2, "said": list("AB") * 2, "rt": [0.5, 0.7, 0.4, 0.6]})
+    options = {"features": "x", "response": "said", "rt": "rt", "rt_unit": "s"}
+    study = cuefit.read(trials.assign(block=[1, 1, 2, 2]), task="classification", **options)
+    curve = cuefit.analysis.learning_curve(study, "block")
+    assert cuefit.report.plot_learning_curve(curve, measure="mean_rt").get_ylabel() == "Mean RT (s)"
+    slower = cuefit.analysis.contrast(study, {"ends": ("x=2", "x=1")}, measure="mean_rt")
+    assert cuefit.report.plot_contrasts(slower).get_ylabel() == "Difference (s)"

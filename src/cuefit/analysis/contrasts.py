@@ -68,7 +68,10 @@ def contrast(
         if name in measured
         for table in _differences(study, rows, contrasts, measured[name], {"source": source})
     ]
-    return pd.concat(tables, ignore_index=True)
+    table = pd.concat(tables, ignore_index=True)
+    if name == "mean_rt":
+        table.attrs["rt_unit"] = study.reading.rt_unit  # for a plot's axis
+    return table
 
 
 def sweep(

@@ -77,7 +77,9 @@ def summarise_cells(data: Data, cells: TrialCells, ideal: str | None) -> pd.Data
             else:
                 means["rmsd"] = np.sqrt(cells.mean((measured["estimate"] - answer) ** 2))
         tables.append(beside(cells.keys, {"source": source, **means, **counts}))
-    return pd.concat(tables, ignore_index=True)
+    table = pd.concat(tables, ignore_index=True)
+    table.attrs["rt_unit"] = study.reading.rt_unit  # for a plot's axis
+    return table
 
 
 def _whole(n: Floats) -> Any:

@@ -59,7 +59,7 @@ def qualitative_test() -> Step:
         mapping = analysis.contrast(cuefit.read(answers, response="estimate", **TASK), CONTRASTS)
         mapping["source"] = "mapping"
         ax = report.plot_sweep(exemplar, rival=mapping)
-        plots.append(Plot(ax, f"Figure 1, {design} training set."))
+        plots.append(Plot(ax, f"As in the paper's Figure 1: the {design} training set."))
         found[design] = pd.concat([mapping, exemplar[exemplar["value"] == values[0]]])
     small = found["small"].set_index(["source", "contrast"])["difference"]
     printed = {

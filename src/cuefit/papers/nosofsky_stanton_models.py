@@ -146,8 +146,8 @@ def _fit_claim(wssd: pd.DataFrame) -> Claim:
     each = " and ".join(f"{model} in Experiment {number}" for number, model in lowest.items())
     return Claim(
         "The exemplar model fits the participants better than its two rivals.",
-        f"In our refits, the lowest mean WSSD is that of {each}. The exemplar model is best for "
-        f"{wins} of the {len(wssd)} participants.",
+        f"In our refits, which have to assume the RTs' standard errors, the lowest mean WSSD is "
+        f"that of {each}. The exemplar model is best for {wins} of the {len(wssd)} participants.",
         bool((lowest == "exemplar-rw").all()),
     )
 

@@ -29,6 +29,11 @@ def _source_colours(sources: Iterable[str], models: Iterable[str]) -> dict[str, 
     return {OBSERVED: INK, **colours(name for name in (*models, *sources) if name != OBSERVED)}
 
 
+def _unit(table: pd.DataFrame) -> str:
+    """That of its RTs, unless the table has lost it by a merge or in a file."""
+    return f" ({table.attrs['rt_unit']})" if "rt_unit" in table.attrs else ""
+
+
 def _spread(table: pd.DataFrame, keys: list[str], value: str) -> pd.DataFrame:
     """The mean and SD for each combination of keys, which must occur once per participant."""
     twice = table.loc[table.duplicated(["participant", *keys]), "participant"]
@@ -69,7 +74,7 @@ def plot_contrasts(
             marker = "o" if source == OBSERVED else "s"
             handles[source] = ax.errorbar(x, own["mean"], own["std"], fmt=marker, c=colour[source])
         ax.set_xticks(range(len(names)), [plain(name) for name in names])
-        ax.set(xlim=(-0.5, len(names) - 0.5), ylabel="Difference")
+        ax.set(xlim=(-0.5, len(names) - 0.5), ylabel=f"Difference{_unit(contrasts)}")
         legend(ax, handles, **_BELOW)
     return ax
 
@@ -153,7 +158,8 @@ def plot_learning_curve(
             ax.xaxis.set_major_locator(MaxNLocator(integer=True))
         else:
             ax.set_xticks(x, [plain(block) for block in blocks])
-        ax.set(xlabel="Block", ylabel=plain(_TITLES.get(measure, measure)))
+        unit = _unit(curve) if measure == "mean_rt" else ""
+        ax.set(xlabel="Block", ylabel=plain(_TITLES.get(measure, measure) + unit))
         if len(handles) > 1:
             legend(ax, handles, **_BELOW)
     return ax

@@ -142,6 +142,12 @@ def settled(points):
     return placed(searched(np.reshape(points, (1, -1)) * 1.0, scales), scales).reshape(-1, 2)
 
 
+def test_no_points_have_no_units():
+    """The search for an interval's ends may have nothing to record in a step."""
+    scales = Scales(np.zeros((0, 1, 2)), np.ones((0, 1, 2)), *[None] * 6)
+    assert placed(np.zeros((0, 1, 8)), scales).shape == (0, 1, 8)
+
+
 def test_the_search_can_reach_any_four_units_even_if_they_touch():
     rng = np.random.default_rng(0)
     for size in (3, 0.3, 0.01):

@@ -49,9 +49,10 @@ def searched(values: Array, scales: Scales) -> Array:
 
 def _in_standard_units(move: Callable[[Any, Array], Array], values: Array, scales: Scales) -> Array:
     center, size = scales.center[..., None, :], mean_spread(scales, {})[..., None] / 2
-    units = (values.reshape(*values.shape[:-1], -1, 2) - center) / size
+    *batch, count = values.shape  # which -1 could not be worked out from, if the batch is empty
+    units = (values.reshape(*batch, count // 2, 2) - center) / size
     moved = center + size * move(namespace(values), units)
-    return moved.reshape(*moved.shape[:-2], -1)
+    return moved.reshape(*moved.shape[:-2], count)
 
 
 def _narrowed(xp: Any, gap: Array) -> Array:

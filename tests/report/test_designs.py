@@ -67,6 +67,14 @@ def test_one_question_alone(page_of, question, column):
     assert any("response old" in plot for plot in page.plots) == (question == "recognition")
 
 
+def test_counts_are_not_said_to_be_one_participants():
+    counts = pd.DataFrame({"x": [0, 1], "y": [0, 2], "old": [90, 40], "n": 150})
+    options = {"ask": "recognition", "label_counts": "old=old", "count": "n", **READING}
+    assert methods(cuefit.fit(counts, "guessing", **options))[0].startswith(
+        "The data were 300 old-new judgments. "
+    )
+
+
 def test_a_pooled_group_is_not_called_a_participant(fit_choices, page_of):
     fits = fit_choices("biased-guessing,guessing", pool=True)
     assert "the pooled group is best described by" in conclusion(fits)

@@ -57,11 +57,13 @@ def described(plan: Plan) -> list[str]:
     study = plan.study
     who = "simulated participant" if is_example(study) else "participant"
     people = counted(pooled(study) or study.groups["participant"].nunique(), who)
+    # Counts that name no participant may well be those of a whole group.
+    unnamed = (study.count > 1).any() and not study.reading.participant and len(study.origin) == 1
     features = counted(len(study.features), "feature")
     if len(study.features) <= MOST_NAMED:
         features += f" ({', '.join(study.features)})"
     return [
-        f"The data were {_answers(plan)}, from {people}.",
+        f"The data were {_answers(plan)}{'' if unnamed else f', from {people}'}.",
         "" if study.distances else f"The stimuli had {features}.",  # the plan's notes tell of those
         *options.sentences(study.reading),
         *options.unworded(plan),

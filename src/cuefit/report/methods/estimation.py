@@ -23,6 +23,8 @@ def estimation(fits: Fits) -> str:
     keys = fits.about.keys[1:] if pooled(fits.plan.study) else fits.about.keys
     each = series(f"each {key}" for key in keys)
     apart = f"separately for {each}" if keys else "for all participants together"
+    if keys and len(fits.plan.study.groups) == 1:
+        apart = "to these trials" if fits.table["n_parameters"].any() else "on these trials"
     software = f"with cuefit {version('cuefit')}"
     if not fits.table["n_parameters"].any():
         return paragraph(

@@ -58,4 +58,4 @@ def memory(text: str, plan: Plan) -> str:
     reading = plan.study.reading
     for each in sorted({*reading.train_selectors, *reading.test_on}, key=len, reverse=True):
         text = text.replace(each, _selector(each))
-    return text
+    return text.replace("the --exemplars frame", "a table")

@@ -107,6 +107,12 @@ def space_caption(fits: Fits) -> str:
             " A thin line shows where a model's likeliest response changes, interpolated between "
             "the stimuli."
         )
+    walks = [fits.plan.candidate(m).model for m in winners if is_exact(fits, m)]
+    if any(getattr(p, "steps", False) for each in walks for p in each.parameters.values()):
+        caption += (
+            " Unequal criteria shift a walk's responses away from its bound, which may even lie "
+            "outside the plane."
+        )
     if fits.plan.builder.levels:
         caption += " A bound that varies has a line per condition."
     return caption

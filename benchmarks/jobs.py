@@ -51,7 +51,9 @@ class Job:
         trials = pd.concat(parts).sort_values("participant", kind="stable")
         trials.to_csv(folder / "trials.csv", index=False, float_format="%.3f")
         exemplars.to_csv(folder / "exemplars.csv", index=False)
-        data = {role: role for role in ("participant", "response", "rt") if role in trials}
+        data: dict[str, Any] = {
+            role: role for role in ("participant", "response", "rt") if role in trials
+        }
         data |= {"files": ["trials.csv"], "features": features}
         data |= {"feedback": "feedback"} if self.learns else {"exemplars": "exemplars.csv"}
         analysis = {"format": 2, "data": data, "fit": self.fit}
@@ -60,34 +62,34 @@ class Job:
 
 
 def _in_own_orders(
-    items: pd.DataFrame, people: int, blocks: int, rng: np.random.Generator
+    lessons: pd.DataFrame, people: int, blocks: int, rng: np.random.Generator
 ) -> pd.DataFrame:
-    order = np.concatenate([rng.permutation(len(items)) for _ in range(people * blocks)])
-    person = 1 + np.arange(len(order)) // (blocks * len(items))
-    return items.iloc[order].assign(participant=person).reset_index(drop=True)
+    order = np.concatenate([rng.permutation(len(lessons)) for _ in range(people * blocks)])
+    person = 1 + np.arange(len(order)) // (blocks * len(lessons))
+    return lessons.iloc[order].assign(participant=person).reset_index(drop=True)
 
 
-def _table(points: np.ndarray, **more: Any) -> pd.DataFrame:
+def items(points: np.ndarray, **more: Any) -> pd.DataFrame:
     return pd.DataFrame(points, columns=[f"x{i + 1}" for i in range(points.shape[1])]).assign(
         **more
     )
 
 
-def _profiles(features: int) -> np.ndarray:
+def profiles(features: int) -> np.ndarray:
     return np.indices([2] * features).reshape(features, -1).T
 
 
 def five_four(rng: np.random.Generator) -> Tables:
     """The structure of Medin & Schaffer (1978)."""
-    profiles = _profiles(4)
-    trained = profiles[[14, 10, 11, 13, 7, 12, 6, 1, 0]]
-    return _table(profiles), _table(trained, feedback=[1] * 5 + [2] * 4)
+    every = profiles(4)
+    trained = every[[14, 10, 11, 13, 7, 12, 6, 1, 0]]
+    return items(every), items(trained, feedback=[1] * 5 + [2] * 4)
 
 
 def six_cues(rng: np.random.Generator) -> Tables:
-    profiles = rng.permutation(_profiles(6))
-    criterion = 15 + profiles[:16] @ [22, 18, 13, 9, 6, 4]
-    return _table(profiles[8:38]), _table(profiles[:16], feedback=criterion)
+    cues = rng.permutation(profiles(6))
+    criterion = 15 + cues[:16] @ [22, 18, 13, 9, 6, 4]
+    return items(cues[8:38]), items(cues[:16], feedback=criterion)
 
 
 def colours(rng: np.random.Generator) -> Tables:
@@ -95,19 +97,19 @@ def colours(rng: np.random.Generator) -> Tables:
     points = design[["x", "y"]].to_numpy()
     feedback = np.where(design["category"] == "A", 1, 2)
     shown = points.repeat((4 * design["strength"]).round().astype(int), axis=0)
-    return _table(shown), _table(points, feedback=feedback, strength=design["strength"].to_numpy())
+    return items(shown), items(points, feedback=feedback, strength=design["strength"].to_numpy())
 
 
 def normal_categories(rng: np.random.Generator, trials: int = 600) -> Tables:
     category = np.arange(trials) % 2
     probes, stored = np.array([[42, 58], [58, 42]])[category] + rng.normal(0, 12, (2, trials, 2))
-    return _table(probes.round(3)), _table(stored.round(3), feedback=category + 1)
+    return items(probes.round(3)), items(stored.round(3), feedback=category + 1)
 
 
 def type_four(rng: np.random.Generator) -> Tables:
     """Of Shepard, Hovland & Jenkins (1961)."""
-    profiles = _profiles(3)
-    return _table(profiles), _table(profiles, feedback=1 + (profiles.sum(1) >= 2))
+    every = profiles(3)
+    return items(every), items(every, feedback=1 + (every.sum(1) >= 2))
 
 
 def embeddings(rng: np.random.Generator, stimuli: int) -> Tables:
@@ -115,7 +117,7 @@ def embeddings(rng: np.random.Generator, stimuli: int) -> Tables:
     category, mixing = np.arange(stimuli) % 10, rng.normal(size=(12, 512)) / 12**0.5
     latent = rng.normal(size=(10, 12))[category] + rng.normal(size=(2, stimuli, 12))
     probes, stored = latent @ mixing + rng.normal(0, 0.3, (2, stimuli, 512))
-    return _table(probes.round(3)), _table(stored.round(3), feedback=category + 1)
+    return items(probes.round(3)), items(stored.round(3), feedback=category + 1)
 
 
 _CITY = {"metric": "city-block"}

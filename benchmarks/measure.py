@@ -2,13 +2,17 @@
 
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any, NamedTuple
+
+import cuefit
 
 HERE = Path(__file__).parent
 CUEFIT = (sys.executable, "-m", "cuefit")
@@ -57,6 +61,27 @@ def call(function: Callable[[], Any]) -> Cost:
     cpu, wall = time.process_time(), time.perf_counter()
     result = function()
     return Cost(time.process_time() - cpu, time.perf_counter() - wall, output=result)
+
+
+def fit_command(folder: Path, *more: Any, **environment: Any) -> Cost:
+    analysis = folder / "analysis.toml"
+    return process(*CUEFIT, "fit", analysis, "--out", folder / "out", *more, **environment)
+
+
+def fit_call(folder: Path, **options: Any) -> Cost:
+    plan = cuefit.read_analysis(folder, **options)
+    return call(lambda: cuefit.run(replace(plan)))  # a copy, which has yet to reduce the trials
+
+
+def interrupted(command: Sequence[Any], after: float) -> float:
+    """The seconds that a command takes to end, when Ctrl-C is pressed so long into it."""
+    with subprocess.Popen(list(map(str, command)), stderr=subprocess.DEVNULL) as running:
+        time.sleep(after)
+        if running.poll() is not None:
+            raise SystemExit(f"{command} ended before it could be interrupted.")
+        running.send_signal(signal.SIGINT)
+        began = time.perf_counter()
+    return time.perf_counter() - began
 
 
 def has_r_package(name: str) -> bool:

@@ -39,31 +39,42 @@ bounds <- function(own) {
   if (inherits(linear, "try-error")) Inf else -as.numeric(logLik(linear))
 }
 
-# For the two learning models, a "participant" is one run through the trials.
+# Each learner gives a function from its parameters to the probability of the first category.
 alcove <- function(own) {
   x <- as.matrix(own[features])
   taught <- 2 * (own$feedback == 1) - 1
-  state <- list(
-    colskip = 1, c = 3, r = 1, q = 1, phi = 2, lw = 0.1, la = 0.05,
-    h = t(as.matrix(memory[features])), alpha = rep(1 / 3, 3), w = matrix(0, 2, 8)
+  lessons <- cbind(ctrl = 0, x, t1 = taught, t2 = -taught, 0 * x)
+  fixed <- list(
+    colskip = 1, r = 1, q = 1, h = t(as.matrix(memory[features])), alpha = rep(1 / 3, 3),
+    w = matrix(0, 2, 8)
   )
-  catlearn::slpALCOVE(state, cbind(ctrl = 0, x, t1 = taught, t2 = -taught, 0 * x))
-  NA
+  \(p) catlearn::slpALCOVE(c(fixed, as.list(p)), lessons)$p[, 1]
 }
+ALCOVE <- c(c = 3, phi = 2, lw = 0.1, la = 0.05)
 
 sustain <- function(own) {
   coded <- do.call(cbind, lapply(c(own[features], list(own$feedback - 1)), \(v) cbind(1 - v, v)))
-  state <- list(
-    colskip = 1, r = 7, beta = 4, d = 5, eta = 0.1, tau = 0, lambda = rep(1, 3),
-    dims = rep(2, 3), cluster = NA, w = NA
-  )
-  catlearn::slpSUSTAIN(state, cbind(ctrl = c(1, rep(0, nrow(own) - 1)), coded), ties = "first")
-  NA
+  lessons <- cbind(ctrl = c(1, rep(0, nrow(own) - 1)), coded)
+  fixed <- list(colskip = 1, tau = 0, lambda = rep(1, 3), dims = rep(2, 3), cluster = NA, w = NA)
+  \(p) catlearn::slpSUSTAIN(c(fixed, as.list(p)), lessons, ties = "first")$probs[, 1]
+}
+SUSTAIN <- c(r = 7, beta = 4, d = 5, eta = 0.1)
+
+learnt <- function(own, learner, start) {
+  run <- learner(own)
+  loss <- function(t) {
+    p <- run(exp(t))
+    total <- -sum(log(ifelse(own$response == 1, p, 1 - p) + 1e-300))
+    if (is.finite(total)) total else 1e6
+  }
+  upper <- ifelse(start < 1, 0, log(start) + 3) # rates are at most 1
+  optim(log(start), loss, method = "L-BFGS-B", lower = log(start) - 6, upper = upper)$value
 }
 
 fit <- switch(arguments[1],
-  "small-gcm" = \(own) gcm(own, 1), "large-gcm" = \(own) gcm(own, 2),
-  "six-bounds" = bounds, alcove = alcove, sustain = sustain
+  "small-gcm" = \(own) gcm(own, 1), "large-gcm" = \(own) gcm(own, 2), "six-bounds" = bounds,
+  alcove = \(own) learnt(own, alcove, ALCOVE), sustain = \(own) learnt(own, sustain, SUSTAIN),
+  "run-alcove" = \(own) mean(alcove(own)(ALCOVE)), "run-sustain" = \(own) mean(sustain(own)(SUSTAIN))
 )
 suppressMessages(library(if (arguments[1] == "six-bounds") "grt" else "catlearn", character.only = TRUE))
 for (own in head(split(trials, trials$participant), as.integer(arguments[3]))) {

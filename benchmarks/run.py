@@ -1,7 +1,8 @@
 """Print the tables of docs/speed.md: `python benchmarks/run.py [SECTION...] [--seed N]`.
 
 All inputs are simulated from the seed. The R packages take part if they are installed.
-JOBS=judgments,small-gcm in the environment picks some of the fitting jobs.
+JOBS=judgments,small-gcm in the environment picks some of the fitting jobs, and MODELS=gcm,exit
+some of the models.
 """
 
 import os
@@ -17,26 +18,23 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from features import features
-from jobs import BY_NAME, JOBS, Job, normal_categories
-from measure import CUEFIT, HERE, Cost, call, has_r_package, process
+from jobs import BY_NAME, EQUAL_WEIGHTS, FREE_WEIGHTS, JOBS, Job, normal_categories
+from measure import CUEFIT, HERE, call, fit_call, fit_command, has_r_package, interrupted, process
+from models import memory, models
 
 import cuefit
 
 Row = dict[str, Any]
-PEERS = {"small-gcm": "catlearn", "large-gcm": "catlearn", "six-bounds": "grt"}
+PEERS = {
+    "small-gcm": ("catlearn", 100),
+    "large-gcm": ("catlearn", 6),
+    "six-bounds": ("grt", 100),
+    "alcove": ("catlearn", 32),
+    "sustain": ("catlearn", 2),
+}
+"""The R package for a job, and how many of the people it fits in a few minutes."""
 MISS = 0.01
 """A fit misses if it ends this many log-likelihood units above the best that any tool found."""
-
-
-def _fit_command(folder: Path, *more: Any, **environment: Any) -> Cost:
-    return process(
-        *CUEFIT, "fit", folder / "analysis.toml", "--out", folder / "out", *more, **environment
-    )
-
-
-def _fit_call(folder: Path, **options: Any) -> Cost:
-    plan = cuefit.read_analysis(folder, **options)
-    return call(lambda: cuefit.run(replace(plan)))  # a copy, which has yet to reduce the trials
 
 
 def _losses(fits: cuefit.Fits) -> pd.DataFrame:
@@ -48,37 +46,36 @@ def fits(scratch: Path, seed: int) -> Iterator[Row]:
     """Each tool's CPU time per participant; and its whole process, with start-up."""
     for job in (job for job in JOBS if job.name in os.environ.get("JOBS", job.name)):
         folder = job.write(scratch / job.name, job.people, seed)
-        ours = _fit_call(folder)
+        ours = fit_call(folder)
         loss = _losses(ours.output)
-        wide = cuefit.run(
-            cuefit.read_analysis(folder, starts=12 if job.people < 100 else 30, seed=1)
-        )
-        best = np.minimum(loss, _losses(wide))
+        wide = cuefit.read_analysis(folder, starts=12 if job.people < 100 else 30, seed=1)
+        best = np.minimum(loss, _losses(cuefit.run(wide)))
         shared = "bound-linear" if job.name == "six-bounds" else loss.columns[0]
-        others = {"SciPy": (sys.executable, HERE / "baseline.py")}
-        if job.name in PEERS and has_r_package(PEERS[job.name]):
-            others[PEERS[job.name]] = ("Rscript", HERE / "peers.R")
+        others = {} if job.learns else {"SciPy": (sys.executable, HERE / "baseline.py", job.people)}
+        if job.name in PEERS and has_r_package(PEERS[job.name][0]):
+            others[PEERS[job.name][0]] = ("Rscript", HERE / "peers.R", PEERS[job.name][1])
         costs = {
-            tool: process(*command, job.name, folder, job.people)
-            for tool, command in others.items()
+            tool: process(*command, job.name, folder, people)
+            for tool, (*command, people) in others.items()
         }
         results = {tool: np.loadtxt(cost.output, ndmin=2).T for tool, cost in costs.items()}
-        best[shared] = np.nanmin([best[shared], *(found for _, found in results.values())], axis=0)
-        each, about = ours.cpu / job.people, {"job": job.name, "people": job.people}
-        missed = int((loss > best + MISS).to_numpy().sum())
-        whole = _fit_command(folder, "--no-report").columns()
-        yield {
-            **about,
-            "tool": "cuefit",
-            "ms each": 1000 * each,
-            "ratio": 1,
-            "missed": missed,
-            **whole,
-        }
+        for _, found in results.values():
+            best[shared] = np.fmin(best[shared], pd.Series(found))
+        each, short = ours.cpu / job.people, (loss - best).to_numpy()
+        whole = fit_command(folder, "--no-report").columns()
+        timing = {"people": job.people, "ms each": 1000 * each, "ratio": 1}
+        yield {"job": job.name, "tool": "cuefit", **timing, **_misses(short), **whole}
         for tool, (seconds, found) in results.items():
-            timing = {"ms each": 1000 * seconds.mean(), "ratio": seconds.mean() / each}
-            missed = int((~(found <= best[shared] + MISS)).sum())
-            yield {**about, "tool": tool, **timing, "missed": missed, **costs[tool].columns()}
+            timing = {"people": len(found), "ms each": 1000 * seconds.mean()}
+            timing["ratio"] = seconds.mean() / each
+            misses = _misses(found - best[shared].to_numpy()[: len(found)])
+            yield {"job": job.name, "tool": tool, **timing, **misses, **costs[tool].columns()}
+
+
+def _misses(short: np.ndarray) -> Row:
+    """A fit that failed has missed, by no amount that could be given."""
+    worst = short[np.isfinite(short)].max(initial=0)
+    return {"missed": int((~(short <= MISS)).sum()), "worst": round(float(worst), 2)}
 
 
 def learners(scratch: Path, seed: int) -> Iterator[Row]:
@@ -95,7 +92,7 @@ def learners(scratch: Path, seed: int) -> Iterator[Row]:
         ours = call(lambda: cuefit.predict(study, model, fix=fix)).cpu  # noqa: B023
         row = {"model": model, "cuefit": 1e6 * ours / len(trials)}
         if has_r_package("catlearn"):
-            lines = process("Rscript", HERE / "peers.R", model, scratch, 10).output
+            lines = process("Rscript", HERE / "peers.R", f"run-{model}", scratch, 10).output
             theirs = sum(float(line.split()[0]) for line in lines)
             row |= {"catlearn": 1e6 * theirs / len(trials), "ratio": theirs / ours}
         yield row
@@ -120,7 +117,7 @@ def start_up(scratch: Path, seed: int) -> Iterator[Row]:
         ("another data set", second),
     ]:
         before = len(list(cache.glob("*")))
-        cost = _fit_command(folder, "--task", "classification", CUEFIT_CACHE=cache)
+        cost = fit_command(folder, "--task", "classification", CUEFIT_CACHE=cache)
         yield {
             "command": f"`cuefit fit`, {title}",
             **cost.columns(),
@@ -131,14 +128,14 @@ def start_up(scratch: Path, seed: int) -> Iterator[Row]:
 def scaling(scratch: Path, seed: int) -> Iterator[Row]:
     """Ten times the input, through Python; and one core against all, through the command line."""
     job = BY_NAME["small-gcm"]
-    base = _fit_call(job.write(scratch / "base", 100, seed)).cpu
+    base = fit_call(job.write(scratch / "base", 100, seed)).cpu
     for title, size in [("participants", (1000, seed)), ("trials", (100, seed, 10))]:
-        more = _fit_call(job.write(scratch / title, *size)).cpu
+        more = fit_call(job.write(scratch / title, *size)).cpu
         yield {"change": f"small-gcm, 10 times the {title}", "time ratio": more / base}
     if sys.platform == "linux":
         for name, people in [("large-gcm", 60), ("six-bounds", 640)]:
             folder = BY_NAME[name].write(scratch / name, people, seed)
-            _fit_command(folder, "--no-report", "--where", "participant=1")
+            fit_command(folder, "--no-report", "--where", "participant=1")
             command = (
                 *CUEFIT,
                 "fit",
@@ -155,7 +152,7 @@ def scaling(scratch: Path, seed: int) -> Iterator[Row]:
 
 
 def limits(scratch: Path, seed: int) -> Iterator[Row]:
-    """Large inputs, through the command line."""
+    """Large inputs, through the command line, with compilation and the report."""
     many = replace(
         BY_NAME["six-bounds"],
         design=partial(normal_categories, trials=500),
@@ -165,14 +162,17 @@ def limits(scratch: Path, seed: int) -> Iterator[Row]:
     for title, job, people in [
         ("1,000,000 trials of 2,000 people; three models", many, 2000),
         ("6,000 distinct trials and 6,000 exemplars; `gcm`", long, 1),
+        ("300 stimuli, 10 categories, 512 free weights; `gcm`", FREE_WEIGHTS, 1),
+        ("10,000 by 10,000 stimuli, 10 categories, 512 features; `gcm+equal`", EQUAL_WEIGHTS, 1),
     ]:
-        yield {
-            "input": title,
-            **_fit_command(job.write(scratch / str(people), people, seed)).columns(),
-        }
+        folder = job.write(scratch / job.name, people, seed)
+        yield {"input": title, **fit_command(folder, CUEFIT_CACHE=scratch / "cache").columns()}
+    command = (*CUEFIT, "fit", scratch / long.name / "analysis.toml", "--out", scratch / "stopped")
+    yield {"input": "From Ctrl-C to the end of the second run", "wall s": interrupted(command, 6)}
 
 
-SECTIONS = {each.__name__: each for each in (fits, learners, start_up, scaling, limits, features)}
+_SECTIONS = (fits, learners, start_up, memory, scaling, limits, models, features)
+SECTIONS = {each.__name__: each for each in _SECTIONS}
 
 
 def _markdown(rows: list[Row]) -> str:

@@ -106,6 +106,7 @@ def _with_stand_ins(x: Inputs) -> Inputs:
         exemplars=xp.concatenate([x.exemplars, xp.tile(x.probes[:1], (count, 1))]),
         criterion=xp.concatenate([x.criterion, criterion]),
         category=xp.concatenate([x.category, np.eye(count, n_labels)]),
+        repeats=None,
     )
 
 

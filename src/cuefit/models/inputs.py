@@ -14,6 +14,17 @@ BLOCK = 2**15
 """Probes are taken in blocks of about this many probe-exemplar-feature triples."""
 
 
+class Repeats(NamedTuple):
+    """Of trials in order, in which a few stimuli come again and again."""
+
+    strength: Array
+    """`(probes, exemplars)`: how often each exemplar has occurred before each probe."""
+    kind: Array
+    """Probes of one kind have the same stimulus, and remember the same set of exemplars."""
+    examples: Array
+    """One probe of each kind."""
+
+
 class Inputs(NamedTuple):
     """What a model's function sees of one participant: the stimuli to predict, and memory.
 
@@ -51,6 +62,8 @@ class Inputs(NamedTuple):
         Those of --prototype-table.
     asked : array of shape (probes,), or None without --ask
         The position of the category whose typicality is rated; below 0 for other questions.
+    repeats
+        Tables with which `recall` and the built-in models save time, or None.
     constants : dict
         For `prepare` only: the value of each parameter that is not `estimable`.
     """
@@ -71,6 +84,7 @@ class Inputs(NamedTuple):
     asked: Array | None = None
     constants: Values | None = None
     distances: Array | None = None
+    repeats: Repeats | None = None
 
     @property
     def xp(self) -> Any:
@@ -89,12 +103,19 @@ class Inputs(NamedTuple):
         rows, columns = (each[:, 0].astype(int) for each in (probes, self.exemplars))
         return namespace(probes).asarray(self.distances)[rows][:, columns, None]
 
+    def unfading(self, decay: Array) -> Repeats | None:
+        """The `repeats`, if their strengths hold with this decay."""
+        fades = not isinstance(decay, float) or decay or "decay" in (self.schedule or {})
+        return None if fades or self.stores is None else self.repeats
+
     def recall(self, respond: Callable[[Array, Array], Any], decay: Array = 0.0) -> Any:
         """Call `respond(probes, strength)` with each probe's memory, `(probes, exemplars)`.
 
         This keeps unseen feedback out, and bounds the memory used by working in blocks. With
         past-only memory, each further trial multiplies a trace by `exp(-decay)`.
         """
+        if repeats := self.unfading(decay):
+            return respond(self.probes, repeats.strength)
         size, slots = len(self.probes), jnp.arange(len(self.exemplars))
         past = self.stores is not None
 

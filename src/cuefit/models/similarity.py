@@ -12,7 +12,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax.custom_derivatives import SymbolicZero
 
-from cuefit.models.inputs import BLOCK, Inputs
+from cuefit.models.inputs import BLOCK, Inputs, Repeats
 from cuefit.models.parameters import Array, Parameter, Range, Scales, Shares, Values, namespace
 
 METRICS = {"euclidean": 2, "city-block": 1}
@@ -210,24 +210,30 @@ class _Pairs(NamedTuple):
     """Which exemplars share a shift."""
     terms: Array
     """What to sum, weighted by similarity."""
+    repeats: Repeats | None
+    """If given, `probes` holds only its examples, and the sums are for all of its probes."""
 
 
 def _recalled(
     space: Space, rates: Array, x: Inputs, decay: Array, groups: Array, terms: Array
 ) -> tuple[Array, Array]:
     x, summed = x.with_features(space.placed), isinstance(x.prepared, Totals)
-    exemplars = x.exemplars.T
+    exemplars, repeats = x.exemplars.T, x.unfading(decay)
 
     def respond(probes: Array, strength: Array) -> Any:
-        pairs = _Pairs(probes, exemplars, groups, terms)
+        pairs = _Pairs(probes, exemplars, groups, terms, repeats)
         if summed:
-            return _pool(space, rates[:1], strength, _Pairs(probes.astype(float), None, *pairs[2:]))
-        if x.distances is not None:
+            pairs = pairs._replace(probes=probes.astype(float), exemplars=None)
+        elif x.distances is not None:
             pairs = pairs._replace(probes=space.gaps(x.offsets(probes)[..., 0]), exemplars=None)
-        return _pool(space, rates, strength, pairs)
+        return _pool(space, rates[:1] if summed else rates, strength, pairs)
 
     if summed:
         x = x._replace(probes=x.prepared.gaps)
+    if repeats:
+        known = repeats.strength[repeats.examples].clip(max=1)
+        shift, sums = respond(x.probes[repeats.examples], known)
+        return shift[repeats.kind], sums
     if summed or _by_product(space, rates):  # a block then holds one number for each pair
         x = x._replace(exemplars=x.exemplars[:, :1])
     return x.recall(respond, decay)
@@ -277,6 +283,8 @@ def _weighted(rates: Array, gaps: Any) -> Array:
 
 
 def _summed(weights: Array, pairs: _Pairs) -> Array:
+    if pairs.repeats:
+        weights = weights[..., pairs.repeats.kind, :] * pairs.repeats.strength
     return jnp.einsum("...e,te->...t", weights, pairs.terms)
 
 

@@ -6,12 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from cuefit.data.study import Study
-from cuefit.models.inputs import Inputs
+from cuefit.models.inputs import Inputs, Repeats
 from cuefit.models.parameters import Array
 from cuefit.problems.arrays import number_rows, pad, padded_size
 
 FEWEST_EXEMPLARS = 8
 """The least padded size of a memory. Many classic category structures have eight stimuli."""
+KINDS_PER_EXEMPLAR = 5
+"""Enough for stimuli in a random order, each of which is of a new kind until memory is full."""
+LARGEST_TABLE = 2**18
+"""In triples of a probe, an exemplar and a feature."""
 
 
 class Store(NamedTuple):
@@ -99,7 +103,7 @@ def as_inputs(study: Study, memories: Sequence[Memory], ordered: bool) -> Inputs
     own = joined([memory.own for memory in memories], -1)
     asked = None if study.asked is None else joined([study.asked[m.shown] for m in memories])
     given = study.prototypes
-    return Inputs(
+    x = Inputs(
         probes=joined(probes),
         exemplars=joined([store.stimuli for store in stores], None, **least),
         criterion=feedback,
@@ -111,3 +115,21 @@ def as_inputs(study: Study, memories: Sequence[Memory], ordered: bool) -> Inputs
         prototypes=None if given is None else np.tile(given, (len(memories), 1)),
         asked=asked,
     )
+    return x._replace(repeats=_repeats(x, len(memories))) if ordered else x
+
+
+def _repeats(x: Inputs, memories: int) -> Repeats | None:
+    """None where the tables would be large or save little. Their shapes follow from those of x."""
+    size, slots = len(x.probes) // memories, len(x.exemplars) // memories
+    room = min(size // 2, KINDS_PER_EXEMPLAR * slots)
+    if size * slots * x.probes.shape[1] > LARGEST_TABLE:
+        return None
+    found = []
+    for probes, stores in zip(*(np.split(a, memories) for a in (x.probes, x.stores)), strict=True):
+        stored = stores[:, None] == np.arange(slots)
+        strength = (stored.cumsum(0) - stored) * 1.0
+        kind, examples = number_rows(*probes.T, np.count_nonzero(strength, axis=1))
+        if len(examples) > room:
+            return None
+        found.append(Repeats(strength, kind, pad(examples, size=room)))
+    return Repeats(*map(np.concatenate, zip(*found, strict=True)))

@@ -68,7 +68,7 @@ def gcm(metric: str = "euclidean", kernel: str = "exponential", equal: bool = Fa
         parameters=_gcm_parameters(space),
         evidence=Evidence(evidence, space.parameters),
         # The optimum may lie near either limit: a nearest-neighbour rule, or mean distances.
-        start=lambda x, seen: [{"gamma": 1.5}, {"gamma": 0.002}, {"gamma": 20.0}],
+        start=lambda x, seen: [{"gamma": 1.5}, {"gamma": 0.02}, {"gamma": 20.0}],
         special_cases=[{"gamma": 1.0}],
         search="adaptive",
         takes_distances=True,

@@ -26,10 +26,12 @@ def answers():
     return trials.assign(r=np.random.default_rng(1).uniform(10, 90, len(trials)))
 
 
-def test_one_design_for_all_leaves_each_likelihood_as_it_is(hierarchy_of, monkeypatch):
-    ragged, options = answers().drop([0, 25, 26]), {"errors": "truncated", "scale": "0..100"}
+@pytest.mark.parametrize("metric", [None, "euclidean"])
+def test_one_design_for_all_leaves_each_likelihood_as_it_is(hierarchy_of, monkeypatch, metric):
+    ragged = answers().drop([0, 25, 26])
+    options = {"errors": "truncated", "scale": "0..100", "metric": metric}
     shared = built(ragged, "exemplar", **options)
-    monkeypatch.setattr(module, "on_one_design", lambda model, problems: problems)
+    monkeypatch.setattr(module, "on_one_design", lambda candidate, problems: problems)
     apart = built(ragged, "exemplar", **options)
     assert shared.data[0][-1].inputs.probes.shape == (20, 2)
     assert apart.data[0][-1].inputs.probes.shape == (3, 24, 2)

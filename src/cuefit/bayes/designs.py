@@ -11,8 +11,8 @@ from typing import Any
 import jax
 import numpy as np
 
+from cuefit.engine.candidate import Candidate
 from cuefit.models.inputs import BLOCK, Inputs
-from cuefit.models.model import Model
 from cuefit.models.parameters import Array
 from cuefit.problems.arrays import number_rows, pad
 from cuefit.problems.problem import Problem
@@ -21,7 +21,7 @@ PLAIN = {"probes", "hides", "exemplars", "criterion", "category", "strength", "f
 """The inputs of a model with a fixed memory. Others, such as a trial's order, are left alone."""
 
 
-def on_one_design(model: Model, problems: Sequence[Problem]) -> Sequence[Problem]:
+def on_one_design(candidate: Candidate, problems: Sequence[Problem]) -> Sequence[Problem]:
     """The problems with one set of probes and no padding, if they have one fixed memory.
 
     Someone who skipped a stimulus gets a probe for it, which none of their trials uses.
@@ -33,7 +33,8 @@ def on_one_design(model: Model, problems: Sequence[Problem]) -> Sequence[Problem
     if not all(_equal(_memory(each.inputs), _memory(first)) for each in problems):
         return problems
     # What a model prepares may depend on all of a person's probes, such as on their range.
-    if model.prepare and not all(_equal(each.inputs, first) for each in problems):
+    prepares = candidate.inputs(problems[0]).prepared is not None
+    if prepares and not all(_equal(each.inputs, first) for each in problems):
         return problems
     asked = [(each.inputs.probes[each.probe], each.inputs.hides[each.probe]) for each in problems]
     probes, hides = map(np.concatenate, zip(*asked, strict=True))

@@ -24,6 +24,7 @@ from cuefit.engine.solve import Solution
 from cuefit.execution.runtime import shapes
 from cuefit.fitting.plan import Plan
 from cuefit.models.parameters import Array, Values
+from cuefit.models.similarity import for_same_pairs
 from cuefit.problems.problem import Problem
 
 
@@ -88,7 +89,7 @@ class Hierarchy:
             key=lambda level: [known[column].index(name) for column, name in level.items()],
         )
         scales = pooled([candidate.scales(each) for each in problems.values()])
-        alike_problems = on_one_design(candidate.model, list(problems.values()))
+        alike_problems = on_one_design(candidate, list(problems.values()))
         self.units = [
             Unit(
                 group,
@@ -216,7 +217,9 @@ class Hierarchy:
         for members, arrays, in_axes in zip(self._batches, data, self._in_axes, strict=True):
             layout = candidate.layout(self.units[members[0]].problem.levels)
             people = at[np.array([self.units[i].person for i in members])]
-            found.append(jax.vmap(partial(unit, layout), (0, *in_axes))(people, *arrays))
+            own = in_axes[-1].inputs
+            with for_same_pairs(own.probes is None and own.exemplars is None):
+                found.append(jax.vmap(partial(unit, layout), (0, *in_axes))(people, *arrays))
         return jnp.concatenate(found)[np.argsort(np.concatenate(self._batches))]
 
     def log_likelihoods(self, at: Array, data: Any) -> Array:

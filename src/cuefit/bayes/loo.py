@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from arviz_stats.base import array_stats
-from scipy.special import logsumexp
 
 from cuefit.bayes.hierarchy import Hierarchy, Unit
 from cuefit.bayes.people import Person, over_draws
@@ -46,8 +45,9 @@ def leave_out(log_likelihood: Array) -> tuple[float, float, float]:
     if np.ptp(log_likelihood) > 0.01:
         with suppress(ValueError):
             log_weights, k = array_stats.psislw(log_likelihood)
-    elpd = logsumexp(log_weights + log_likelihood) - logsumexp(log_weights)
-    return elpd, logsumexp(log_likelihood) - log(len(log_likelihood)) - elpd, float(k)
+    log_sum = np.logaddexp.reduce
+    elpd = log_sum(log_weights + log_likelihood) - log_sum(log_weights)
+    return elpd, log_sum(log_likelihood) - log(len(log_likelihood)) - elpd, float(k)
 
 
 def score_trials(

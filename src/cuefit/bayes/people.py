@@ -8,10 +8,11 @@ import numpy as np
 
 from cuefit.bayes.hierarchy import Hierarchy
 from cuefit.bayes.sampler.geometry import State
-from cuefit.execution.runtime import compiled
+from cuefit.execution.runtime import compiled, numerics
+from cuefit.execution.workers import spread_out
 from cuefit.models.parameters import Array
 
-CHUNK = 50
+CHUNK = 200
 """Draws in one compiled call. The last call is filled up with the first draws again."""
 
 
@@ -28,12 +29,16 @@ def over_draws(key: Hashable, function: Callable[..., Array], draws: Any, *rest:
     def chunk(draws: Any, *rest: Any) -> Array:
         return jax.lax.map(lambda draw: function(draw, *rest), draws)
 
-    count, found = len(jax.tree.leaves(draws)[0]), []
-    for first in range(0, count, CHUNK):
+    def evaluated(count: int, first: int) -> Array:
         taken = np.arange(first, first + CHUNK) % count
-        some = jax.tree.map(lambda array, taken=taken: array[taken], draws)
-        found.append(compiled(key, chunk, some, *rest)(some, *rest))
-    return np.concatenate(found)[:count]
+        some = jax.tree.map(lambda array: array[taken], draws)
+        with numerics():
+            return np.asarray(compiled(key, chunk, some, *rest, small=True)(some, *rest))
+
+    # In threads, because Ctrl-C cannot interrupt a compilation.
+    count = len(jax.tree.leaves(draws)[0])
+    found = dict(spread_out(evaluated, count, range(0, count, CHUNK)))
+    return np.concatenate([found[i] for i in sorted(found)])[:count]
 
 
 def people_of(hierarchy: Hierarchy, state: State, rng: np.random.Generator) -> list[Person]:

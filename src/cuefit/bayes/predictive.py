@@ -6,10 +6,12 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from cuefit.bayes.hierarchy import Hierarchy
+from cuefit.bayes.hierarchy import Hierarchy, Unit
 from cuefit.bayes.people import Person
 from cuefit.data.study import Study
 from cuefit.engine.simulation import Simulator
+from cuefit.execution.runtime import numerics
+from cuefit.execution.workers import spread_out
 from cuefit.models.parameters import Array
 from cuefit.problems.arrays import number_rows
 from cuefit.problems.problem import Answers
@@ -18,6 +20,8 @@ from cuefit.responses.response import Response
 REPLICATES = 200
 FOR_ORDER = 30
 """Further replicates, which only sort trials into bins: sorting by the others would bias them."""
+AT_ONCE = 10
+"""Replicates that are predicted together. More would save little time, and take more memory."""
 MOST_STIMULI, BINS = 64, 12
 """More stimuli would crowd a plot and have few trials each, so they are put into bins."""
 
@@ -30,24 +34,38 @@ def _measures(study: Study, response: Response, answers: Answers) -> dict[str, A
     return {name: np.where(answers.count > 0, value, np.nan) for name, value in found.items()}
 
 
+def _answers(
+    hierarchy: Hierarchy, unit: Unit, person: Person, rng: np.random.Generator
+) -> list[Answers]:
+    """The observed ones, and then a replicate for each of the person's draws."""
+    problem = unit.problem.single_trials()
+    simulator, answers = Simulator(hierarchy.candidate, problem), [problem.answers]
+    with numerics():
+        values = hierarchy.own_values(*person, unit.levels)
+    if not values:  # the model has no parameter
+        return answers + [simulator.draw({}, rng) for _ in person.at]
+    for first in range(0, len(person.at), AT_ONCE):
+        answers += simulator.draws({n: v[first : first + AT_ONCE] for n, v in values.items()}, rng)
+    return answers
+
+
 def _replicate(
     study: Study, hierarchy: Hierarchy, people: Sequence[Person], rng: np.random.Generator
 ) -> tuple[pd.DataFrame, dict[str, Array]]:
     """The trials; and for each measure, the observed row followed by those of the replicates."""
     taken = rng.choice(len(people[0].at), FOR_ORDER + REPLICATES)
-    trials, parts, response = [], [], hierarchy.candidate.response
-    for unit, person in zip(hierarchy.units, people, strict=True):
+    tasks = zip(hierarchy.units, people, rng.spawn(len(people)), strict=True)
+
+    def measured(_: None, task: tuple[Unit, Person, np.random.Generator]) -> dict[str, Array]:
+        unit, person, own_rng = task
+        answers = _answers(hierarchy, unit, Person(*(each[taken] for each in person)), own_rng)
+        rows = [_measures(study, hierarchy.candidate.response, each) for each in answers]
+        return {name: np.array([row[name] for row in rows], "f4") for name in rows[-1]}
+
+    finished, trials = dict(spread_out(measured, None, tasks)), []
+    parts = [finished[i] for i in range(len(people))]
+    for unit in hierarchy.units:
         problem = unit.problem.single_trials()
-        simulator = Simulator(hierarchy.candidate, problem)
-        values = hierarchy.own_values(person.at[taken], person.signs[taken], unit.levels)
-        drawn = [
-            _measures(
-                study, response, simulator.draw({name: v[i] for name, v in values.items()}, rng)
-            )
-            for i in range(len(taken))
-        ]
-        rows = [_measures(study, response, problem.answers), *drawn]
-        parts.append({name: np.array([row[name] for row in rows], "f4") for name in drawn[0]})
         names = [
             ",".join([*level.values(), *hierarchy.parts[unit.part]]) for level in problem.levels
         ]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from operator import itemgetter
 from typing import Any
 
 import jax
@@ -120,6 +121,26 @@ class Simulator:
             )
         return answers
 
+    def draws(self, values: Values, rng: np.random.Generator) -> list[Answers]:
+        """A `draw` for each row of `values`. They are predicted in one call, which costs less."""
+        candidate, layout = self.candidate, self.layout
+        each = [dict(zip(values, row, strict=True)) for row in zip(*values.values(), strict=True)]
+        if candidate.model.sees_responses or candidate.model.search == "exact":
+            return [self.draw(one, rng) for one in each]
+
+        def predictions(values: Values, inputs: Inputs) -> list[Any]:
+            def of(one: Values) -> list[Any]:
+                x, levels = candidate.scheduled(layout, one, inputs), range(layout.n_levels)
+                return [candidate.predict(layout.for_model(one, i), x) for i in levels]
+
+            return jax.lax.map(of, values)
+
+        found = self._call(("predictions", layout.varied), predictions, values, self.inputs)
+        return [
+            self._answers(one, rng, jax.tree.map(itemgetter(i), found))
+            for i, one in enumerate(each)
+        ]
+
     def recorded(self, values: Values, rng: np.random.Generator) -> Answers:
         """As an experiment records a `draw`: an estimate beyond the response scale is its end."""
         answers, scale = self.draw(values, rng), getattr(self.candidate.settings, "scale", None)
@@ -127,10 +148,13 @@ class Simulator:
             return answers._replace(response=answers.response.clip(*scale))
         return answers
 
-    def _answers(self, values: Values, rng: np.random.Generator) -> Answers:
+    def _answers(
+        self, values: Values, rng: np.random.Generator, predictions: list[Any] | None = None
+    ) -> Answers:
         problem, kind = self.problem, self.candidate.response
         response, rt = np.empty((2, len(problem.rows)))
-        for level, prediction in enumerate(self.derived("predict", lambda x, p: x, values)):
+        predictions = predictions or self.derived("predict", lambda x, p: x, values)
+        for level, prediction in enumerate(predictions):
             p, trials = self.layout.for_model(values, level), problem.level == level
             self._check(prediction, values, problem.probe[trials & problem.fitted])
             with numerics():

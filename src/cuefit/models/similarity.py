@@ -1,7 +1,7 @@
 """The similarity kernel that every exemplar and prototype model shares."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import partial
@@ -28,16 +28,26 @@ _SAFE = 300  # below this distance, no similarity comes near to underflow
 _NEAR = 1e-6  # the slope of a square root is infinite at 0
 
 _one_gradient = ContextVar("one_gradient", default=False)
+_same_pairs = ContextVar("same_pairs", default=False)
 
 
 @contextmanager
-def for_gradients() -> Iterator[None]:
-    """Derivatives traced inside are ordered for `jax.grad`, not for a Jacobian. They are equal."""
-    token = _one_gradient.set(True)
+def _setting(flag: ContextVar[bool], value: bool) -> Iterator[None]:
+    token = flag.set(value)
     try:
         yield
     finally:
-        _one_gradient.reset(token)
+        flag.reset(token)
+
+
+def for_gradients() -> AbstractContextManager[None]:
+    """Derivatives traced inside are ordered for `jax.grad`, not for a Jacobian. They are equal."""
+    return _setting(_one_gradient, True)
+
+
+def for_same_pairs(same: bool) -> AbstractContextManager[None]:
+    """If a batch shares its probes and exemplars, one matrix product weights everyone's gaps."""
+    return _setting(_same_pairs, same)
 
 
 @dataclass(frozen=True)
@@ -247,7 +257,7 @@ def _gaps(space: Space, rates: Array, pairs: _Pairs) -> Any:
     """Those of each feature: a list, an array with the features first, or `_Squares`."""
     if pairs.exemplars is None:
         return [pairs.probes]
-    if len(rates) <= FEW_FEATURES:
+    if len(rates) <= FEW_FEATURES and not _same_pairs.get():
         return [space.gaps(pairs.probes[:, k, None] - e) for k, e in enumerate(pairs.exemplars)]
     if _by_product(space, rates):
         return _Squares.between(pairs.probes, pairs.exemplars)

@@ -15,7 +15,7 @@ from cuefit.bayes.hierarchy import Hierarchy, Population
 from cuefit.bayes.sampler.approximation import approximate
 from cuefit.bayes.sampler.geometry import Geometry, State, learnt
 from cuefit.bayes.sampler.jumps import Jumps, jump, regrouped
-from cuefit.bayes.sampler.transition import MOST_DOUBLINGS, Chance, Draws, transition
+from cuefit.bayes.sampler.transition import MOST_DOUBLINGS, Chance, Draws, Limits, transition
 from cuefit.bayes.settings import Sampling
 from cuefit.errors import InputError
 from cuefit.execution.runtime import compiled, numerics
@@ -31,6 +31,8 @@ PATIENCE = 1.0
 """About so many seconds pass between two reports of progress."""
 MORE, MOST = 50, 2000
 """Draws per chain: the fewest added at a time, and the most in all."""
+MOST_HALVINGS = 7
+"""Of a single step that meets a wall."""
 SHORTEST = 1 / 16
 """The share of its tuned size down to which divergences shorten the step."""
 STALLED = 0.06
@@ -103,7 +105,7 @@ class Sampler:
     def _call(self, function: Callable[..., Any], *arguments: Any) -> Any:
         """`function(hierarchy, *arguments)`, compiled."""
         key, bound = (function.__name__, self.hierarchy.key), partial(function, self.hierarchy)
-        return jax.device_get(compiled(key, bound, *arguments)(*arguments))
+        return jax.device_get(compiled(key, bound, *arguments, small=True)(*arguments))
 
     def _likelihood(self, at: Array) -> tuple[Array, Array]:
         """Its value and gradient at each draw. In threads, as compiling cannot be interrupted."""
@@ -119,8 +121,11 @@ class Sampler:
     def _step(self, chain: _Chain, geometry: Geometry, *given: Any) -> Draws:
         """`given` are the population and the data."""
         gait, rng = self.gait, chain.rng
-        chance, limits = Chance.drawn(chain.state, rng), (float(chain.step_size), gait.doublings)
-        state, stats = self._call(transition, chain.state, chance, *limits, geometry, *given)
+        # Split steps would hide from the tuning that the step size is too long.
+        halvings = MOST_HALVINGS if chain.tuned is None else 0
+        limits = Limits(float(chain.step_size), gait.doublings, halvings)
+        chance = Chance.drawn(chain.state, rng)
+        state, stats = self._call(transition, chain.state, chance, limits, geometry, *given)
         chain.tune(stats["acceptance_rate"] - self.options.acceptance)
         for near in [False] + [True] * gait.near_rounds:
             e, moves = self._call(jump, state, Jumps.drawn(state.e.shape, rng, near), *given)

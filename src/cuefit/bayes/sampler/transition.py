@@ -1,14 +1,16 @@
 """One transition of NumPyro's NUTS, as it is compiled."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
-from numpyro.infer.hmc_util import build_tree, euclidean_kinetic_energy, velocity_verlet
+from numpyro.infer.hmc_util import build_tree, euclidean_kinetic_energy
 
 from cuefit.bayes.hierarchy import Hierarchy, Population
 from cuefit.bayes.sampler.geometry import Geometry, State
+from cuefit.bayes.sampler.leapfrog import Point, splitting_leapfrog
 from cuefit.models.parameters import Array
 from cuefit.models.similarity import for_gradients
 
@@ -38,41 +40,55 @@ class Chance(NamedTuple):
         )
 
 
-@for_gradients()
+class Limits(NamedTuple):
+    step_size: float
+    doublings: int
+    """The most of the trajectory."""
+    halvings: int
+    """The most of a single step."""
+
+
+def glide(
+    potential: Callable[[Array], Array], x: Array, chance: Chance, limits: Limits
+) -> tuple[Array, dict[str, Array]]:
+    """The next draw of a density with unit masses, and its statistics."""
+    with_gradient = jax.jit(jax.value_and_grad(potential))  # so that it is traced once
+    value, gradient = with_gradient(x)
+    tree = build_tree(
+        splitting_leapfrog(with_gradient, limits.halvings),
+        euclidean_kinetic_energy,
+        (x, chance.momentum, value, Point(value, gradient, jnp.array(0), jnp.array(False))),
+        jnp.ones_like(chance.momentum),
+        limits.step_size,
+        jax.random.wrap_key_data(chance.key, impl="threefry2x32"),
+        max_tree_depth=(limits.doublings, MOST_DOUBLINGS),
+    )
+    left, right = tree.z_left_grad, tree.z_right_grad
+    return tree.z_proposal, {
+        "diverging": tree.diverging & ~left.one_way & ~right.one_way,
+        "acceptance_rate": tree.sum_accept_probs / tree.num_proposals,
+        "n_steps": left.cost + right.cost,
+        "energy": tree.z_proposal_energy,
+        "step_size": limits.step_size,
+    }
+
+
 def transition(
     hierarchy: Hierarchy,
     state: State,
     chance: Chance,
-    step_size: Array,
-    doublings: Array,
+    limits: Limits,
     geometry: Geometry,
     population: Population,
     data: Any,
 ) -> Draws:
-    """`doublings` limits the trajectory, and `data` are the hierarchy's."""
+    """`data` are the hierarchy's. The geometry takes the place of a mass matrix."""
 
-    @jax.jit  # so that it is traced once
     def potential(x: Array) -> Array:
         state, volume = geometry.state(x, population)
         log_likelihood = hierarchy.log_likelihood(population.people(*state), data)
         return -(population.log_prior(*state) + volume + log_likelihood)
 
-    # The geometry takes the place of a mass matrix.
-    begin, leapfrog = velocity_verlet(potential, euclidean_kinetic_energy)
-    tree = build_tree(
-        leapfrog,
-        euclidean_kinetic_energy,
-        begin(geometry.vector(state, population), chance.momentum),
-        jnp.ones_like(chance.momentum),
-        step_size,
-        jax.random.wrap_key_data(chance.key, impl="threefry2x32"),
-        max_tree_depth=(doublings, MOST_DOUBLINGS),
-    )
-    stats = {
-        "diverging": tree.diverging,
-        "acceptance_rate": tree.sum_accept_probs / tree.num_proposals,
-        "n_steps": tree.num_proposals,
-        "energy": tree.z_proposal_energy,
-        "step_size": step_size,
-    }
-    return Draws(geometry.state(tree.z_proposal, population)[0], stats)
+    with for_gradients():
+        x, stats = glide(potential, geometry.vector(state, population), chance, limits)
+    return Draws(geometry.state(x, population)[0], stats)

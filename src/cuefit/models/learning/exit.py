@@ -27,8 +27,9 @@ _PRESETS = {"attention_rate": 1.13, "c": 2.87, "capacity": 2.48, "context": 0.40
 _PARAMETERS = {
     "phi": Range(0, typical=(2, 8), log=True),
     "learning_rate": Range(0, 1, typical=(0.02, 0.3), log=True, limits=(1e-4, 1)),
-    # Beyond this limit the shifts overshoot, and the likelihood turns rough.
-    "shift_rate": Range(0, typical=(0.1, 5), log=True, limits=(1e-3, 10)),
+    # Beyond this limit, probabilistic feedback makes the shifts chaotic, and some narrow spike of
+    # the likelihood then fits even a guesser.
+    "shift_rate": Range(0, typical=(0.1, 1), log=True, limits=(1e-3, 1)),
     "attention_rate": Range(
         0, typical=(0.05, 2), log=True, limits=(1e-4, 20), preset=_PRESETS["attention_rate"]
     ),

@@ -1,7 +1,7 @@
 """Measure hierarchical sampling. All data are simulated.
 
 python scripts/bayes_study.py speed [SEED]
-python scripts/bayes_study.py calibration [MODEL [DATA SETS [quick]]]
+python scripts/bayes_study.py calibration [MODEL [DATA SETS]]
 """
 
 import sys
@@ -18,7 +18,7 @@ import cuefit
 from cuefit.bayes.hierarchy import Hierarchy
 from cuefit.bayes.one_model import converge
 from cuefit.bayes.quantities import underlying
-from cuefit.bayes.sampler.chains import SHORTEST, Sampler
+from cuefit.bayes.sampler.chains import Sampler
 from cuefit.bayes.sampling import hierarchies_of
 from cuefit.engine.simulation import Simulator
 from cuefit.execution.runtime import numerics
@@ -81,11 +81,10 @@ def _from_prior(source: Hierarchy, rng: np.random.Generator) -> tuple[np.ndarray
     return np.r_[mean, sd], np.array(labels)[answers.astype(int)] if labels else answers
 
 
-def calibration(model: str = "bound-1d[x]", count: str = "100", quick: str = "") -> None:
+def calibration(model: str = "bound-1d[x]", count: str = "100") -> None:
     """Where the truth falls among the draws, for populations drawn from the default priors.
 
-    This is simulation-based calibration (Talts et al., 2018). With `quick`, a run that diverges
-    is scored as it stands, where `sample` would go on with shorter steps.
+    This is simulation-based calibration (Talts et al., 2018), with the sampler's defaults.
     """
     (trials, reading), options, rows = _template(model), cuefit.bayes.Sampling(), []
     (source,) = hierarchies_of(cuefit.make_plan(trials, model, **reading), options)
@@ -98,8 +97,7 @@ def calibration(model: str = "bound-1d[x]", count: str = "100", quick: str = "")
         with patch("cuefit.bayes.hierarchy.pooled", return_value=source.coordinates.scales):
             (hierarchy,) = hierarchies_of(plan, options)
         began = time.process_time()
-        with patch("cuefit.bayes.sampler.chains.SHORTEST", 1 if quick else SHORTEST):
-            found = converge(Sampler(hierarchy, options, rng, lambda *_: None), rng)
+        found = converge(Sampler(hierarchy, options, rng, lambda *_: None), rng)
         took = f"{found.verdict['draws']} draws in {time.process_time() - began:.0f} CPU s"
         about, draws = underlying(hierarchy, *map(np.concatenate, found.draws.state[:2]))
         rows.append(

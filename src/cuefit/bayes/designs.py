@@ -36,8 +36,8 @@ def on_one_design(candidate: Candidate, problems: Sequence[Problem]) -> Sequence
     prepares = candidate.inputs(problems[0]).prepared is not None
     if prepares and not all(_equal(each.inputs, first) for each in problems):
         return problems
-    asked = [(each.inputs.probes[each.probe], each.inputs.hides[each.probe]) for each in problems]
-    probes, hides = map(np.concatenate, zip(*asked, strict=True))
+    probes = np.concatenate([each.inputs.probes[each.probe] for each in problems])
+    hides = np.concatenate([np.asarray(each.inputs.hides)[each.probe] for each in problems])
     probe, distinct = number_rows(*probes.T, hides)
     if len(distinct) > max(len(each.inputs.probes) for each in problems):
         return problems  # people saw different stimuli

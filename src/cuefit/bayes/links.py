@@ -84,7 +84,7 @@ class Intervals:
 
         For a similarity, these are the odds against `s ** (1 / BEND)`.
         """
-        x = np.where(self._log, np.exp(entries), entries)
+        x: Array = np.where(self._log, np.exp(entries), entries)
         x = np.where(self._rate, np.expm1(entries) - self._least_rate, x)
         unbent = np.expm1(np.minimum(x / self._bend, 200))  # which cannot overflow
         return np.where(self._bend > 0, unbent, x)

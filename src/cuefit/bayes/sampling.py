@@ -26,6 +26,7 @@ from cuefit.keywords import SampleOptions
 from cuefit.models.parameters import Order
 from cuefit.options import takes
 from cuefit.problems.problem import Problem
+from cuefit.progress import or_default
 
 EXTRA = ("numpyro", "arviz_stats", "xarray", "h5netcdf", "h5py")
 MANY = 10
@@ -52,7 +53,8 @@ def sample(
     models : str, Model or list of them, optional
         As for `cuefit.fit`. Each needs a likelihood.
     progress : callable, optional
-        Called with the number of steps made and the number planned.
+        Called with the number of steps made and the number planned. By default, a long run shows
+        them at a terminal or in a notebook.
     **options
         Those of `cuefit.fit`, and the fields of `Sampling`, such as `prior`.
 
@@ -85,11 +87,10 @@ def sample(
 
     def stepped(models_left: int, done: int, planned: int) -> None:
         finished[-1] = done
-        if progress:
-            later = models_left * (sampling.warmup + sampling.first_draws)
-            progress(sum(finished), sum(finished[:-1]) + planned + later)
+        later = models_left * (sampling.warmup + sampling.first_draws)
+        update(sum(finished), sum(finished[:-1]) + planned + later)
 
-    with numerics():
+    with numerics(), or_default(progress) as update:
         hierarchies = hierarchies_of(plan, sampling)
         for left, hierarchy in zip(reversed(range(len(hierarchies))), hierarchies, strict=True):
             rng = np.random.default_rng(plan.settings.seed)

@@ -107,3 +107,19 @@ def test_floors_are_stated_and_so_is_a_best_fit_on_one(fit_estimates, judgments)
         cuefit.example("speeded"), "exemplar-rw", participant="participant", **SPEEDED
     )
     assert "residual_time (at least 100)" in models_table(speeded)["free parameters"][0]
+
+
+@pytest.mark.parametrize("order", [{}, {"trial_order": "seen"}])
+def test_the_methods_of_a_saved_frame_are_those_of_the_run(tmp_path, order):
+    trials = pd.read_csv(cuefit.example("judgments")).assign(seen=range(960))
+    reading = {"features": "cue*", "response": "response", "participant": "participant"}
+    reading |= {"where": "phase=test", "block_size": 24, **order}
+    fits = cuefit.fit(trials.drop(columns="block"), "regression", **reading)
+    cuefit.save(fits, tmp_path, report=False)
+    pages = []
+    for each in (fits, cuefit.load(tmp_path)):
+        cuefit.report.write_report(each, tmp_path / "page.html")
+        page = (tmp_path / "page.html").read_text(encoding="utf-8")
+        pages.append(page[page.index("The data were") : page.rindex(">References<")])
+    assert "cut into blocks of 24" in pages[0]
+    assert pages[1] == pages[0]

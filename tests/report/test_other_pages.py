@@ -44,6 +44,7 @@ def test_a_design_that_can_says_that_without_a_caution():
     )
     weak = recovery({"a": "a" * 30 + "b" * 20, "b": "b" * 50}).conclusion
     assert "less than 80% of the time for a (60%)" in weak
+    assert "does identify" not in weak  # b wins all of its own, but 29% of its wins are wrong
 
 
 def scores(winners):

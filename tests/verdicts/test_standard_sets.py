@@ -92,7 +92,9 @@ def test_the_standard_rate_of_slips_gives_way_to_the_users(cases, options, free,
 def test_a_verdict_that_rests_on_one_trial_says_so(cases, tmp_path):
     trials = pd.read_csv(cases / "one-slip.csv").query("participant < 2")
     fits = cuefit.fit(trials, BOUNDS, **LINES)
-    assert fits.best["flags"][0].endswith("without the data frame, row 14, bound-1d[length] wins")
+    assert fits.best["flags"][0].endswith(
+        "bound-1d[length] wins without the trial in the data frame, row 14"
+    )
     assert "rests on one trial" in fits.best["flags"][1]
     cuefit.save(fits, tmp_path / "out")
     assert "rests on one trial" in (tmp_path / "out" / "best.csv").read_text()
@@ -108,7 +110,7 @@ def test_a_typing_error_in_an_estimate_is_found():
     trials.loc[4, "r"] = 1500
     best = cuefit.fit(trials, "regression,constant", features="x", response="r").best
     assert best["model"][0] == "constant"
-    assert best["flags"][0].endswith("row 5, regression wins")
+    assert best["flags"][0].endswith("regression wins without the trial in the data frame, row 5")
 
 
 def test_guessers_are_not_rule_users(cases):

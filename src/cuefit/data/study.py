@@ -1,7 +1,7 @@
 """Trials that have been read and checked."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -145,9 +145,16 @@ class Study:
     """A matrix that takes the place of features. The one feature numbers its stimuli."""
     unsaved: tuple[str, ...] = ()
     """For the stored trials of a data frame: the frame's columns that were left out."""
+    restated: dict[str, Any] = field(default_factory=dict)
+    """For those too: the options of `reading` that storing changed, as the user gave them."""
 
     def __post_init__(self) -> None:
         _freeze(self)
+
+    @property
+    def reading_as_given(self) -> Reading:
+        """The options in the user's own terms, to describe the study and not to read it."""
+        return replace(self.reading, **self.restated)
 
     @property
     def per_trial(self) -> dict[str, NDArray[Any]]:

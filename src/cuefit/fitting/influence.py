@@ -61,7 +61,7 @@ def with_lone_trials(plan: Plan, fits: Sequence[Fit], workers: Workers) -> list[
 def _flag(study: Study, row: int, compared: pd.DataFrame) -> str:
     instead = compared.loc[compared["best"], "model"].iloc[0]
     place = PurePath(study.place(row)).name  # a co-author need not know the folders
-    return f"{ONE_TRIAL}: without {place}, {instead} wins".replace("; ", ", ")
+    return f"{ONE_TRIAL}: {instead} wins without the trial in {place}".replace("; ", ", ")
 
 
 def _suspects(

@@ -277,6 +277,7 @@ class Recovery:
             ]
         # A model that also wins on another's data has not been told from it.
         takers = {rival for _, rival, _ in self.confused}
+        takers |= set(self.summary.loc[self.summary["right_when_selected"] < power, "model"])
         if good := [f"{m} ({s:.0%})" for m, s in rest.items() if s >= power and m not in takers]:
             sentences.append(f"It does identify {', '.join(good)}.")
         return sentences

@@ -9,6 +9,7 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -26,6 +27,8 @@ from cuefit.fitting.settings import Settings
 
 _APPLIED = ("where", "block_size", "participant_columns", "stimulus_columns", "columns")
 """The options whose effect is in the stored trials already."""
+_RESTATED = ("where", "block_size", "trial_order", "summary_rows")
+"""The options that a report tells of, and that the stored trials need with other values."""
 _RECORD = ".left-out.json"
 
 
@@ -71,6 +74,10 @@ def store_trials(file: Path, plan: Plan, columns: Iterable[str]) -> Reading:
         "columns": [name for name in trials.columns if name not in available],
         "exclusions": ledger.entries,
         "questions": study.questions,
+        "restated": {
+            name: {"given": getattr(study.reading, name), "stored": getattr(reading, name)}
+            for name in _RESTATED
+        },
     }
     _record_of(file).write_text(json.dumps(record, indent=1), encoding="utf-8")
     return _of_kept_people(reading, given, trials)
@@ -182,4 +189,19 @@ def restored(study: Study, record: Path) -> Study:
         exclusions=Ledger(study.reading, "", [*earlier, *later]).frame(),
         questions=study.questions | still_open,
         unsaved=tuple(left_out["columns"]),
+        restated=_as_given(study.reading, left_out.get("restated", {})),
     )
+
+
+def _as_given(reading: Reading, restated: dict[str, dict[str, Any]]) -> dict[str, Any]:
+    """What the frame was read with, unless a later run has given the option another value."""
+    given = {}
+    for name, value in restated.items():
+        first, stored = (
+            tuple(v) if isinstance(v, list) else v for v in (value["given"], value["stored"])
+        )
+        if name == "where":  # the first selectors have removed their rows for good
+            given[name] = (*first, *reading.where)
+        elif getattr(reading, name) == stored:
+            given[name] = first
+    return given

@@ -65,7 +65,7 @@ def described(plan: Plan) -> list[str]:
     return [
         f"The data were {_answers(plan)}{'' if unnamed else f', from {people}'}.",
         "" if study.distances else f"The stimuli had {features}.",  # the plan's notes tell of those
-        *options.sentences(study.reading),
+        *options.sentences(study.reading_as_given),
         *options.unworded(plan),
     ]
 

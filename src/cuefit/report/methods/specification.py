@@ -186,7 +186,7 @@ def _constraint(slot: Slot) -> str:
 
 def options_table(plan: Plan) -> pd.DataFrame:
     """Every option that is not at its default, spelt as on the command line."""
-    given = changed(plan.study.reading) | changed(plan.settings)
+    given = changed(plan.study.reading_as_given) | changed(plan.settings)
     if "scale" in given:
         given["scale"] = "..".join(map(written, given["scale"]))
     if len(given.get("features", ())) > MOST_FEATURES:

@@ -49,3 +49,4 @@ def test_hu_and_nosofsky(shared, tmp_path, monkeypatch):
         assert rows["wssd"].tolist() == pytest.approx(
             list(map(float, stated.split("|")[2:-1])), abs=0.06
         )
+    assert fits.table["flags"].str.contains("at a bound: [^;]*(?:residual|step)_time").all()

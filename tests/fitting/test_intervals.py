@@ -211,3 +211,13 @@ def test_coverage_on_the_design_of_helversen_and_rieskamp():
     found = cuefit.inference.recover(plan, simulations=600, lengths="1", ranges=ranges).parameters
     assert found["coverage"].between(0.92, 0.98).all()
     assert (found["with_interval"] > 0.99).all()
+
+
+def test_the_interval_of_sigma_stays_exact_where_it_lies_above_the_estimate():
+    rng = np.random.default_rng(0)
+    trials = pd.DataFrame(rng.normal(size=(80, 41))).add_prefix("x")
+    fits = cuefit.fit(trials, "regression", features="x1..x40", response="x0")
+    sigma = fits.parameters.set_index("parameter").loc["sigma"]
+    exact = sigma["value"] * np.sqrt(80 / stats.chi2.ppf([0.975, 0.025], 80 - 41))
+    assert sigma["value"] < exact[0]
+    assert [sigma["low"], sigma["high"]] == pytest.approx(exact, rel=1e-4)

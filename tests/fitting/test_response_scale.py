@@ -39,3 +39,30 @@ def test_recovery_refits_estimates_within_the_scale(monkeypatch):
     answers = np.concatenate([each.response for each in recorded])
     assert (answers.min(), answers.max(), len(answers)) == (0, 100, 2 * 3 * 80)
     assert recovery.summary.set_index("model")["recovered"]["regression"] == 1
+
+
+def test_responses_piled_at_the_ends_of_a_slider_do_not_make_a_guesser():
+    x, rng = np.tile(np.arange(11.0), 6), np.random.default_rng(3)
+    slider = (14 * x - 20 + rng.normal(0, 15, (4, len(x)))).clip(0, 100)
+    trials = pd.DataFrame({"x": np.tile(x, 4), "y": slider.ravel(), "who": np.repeat(range(4), 66)})
+    roles = {"features": "x", "response": "y", "participant": "who"}
+    fits = cuefit.fit(trials, "regression,constant+lapse", scale="0..100", start="level=0", **roles)
+    assert set(fits.best["model"]) == {"regression"}
+    sigma = fits.parameters.query("model == 'constant+lapse' and parameter == 'sigma'")["value"]
+    assert (sigma >= slider.std(1) / 100 - 1e-9).all()
+
+
+def test_a_perfect_responder_is_as_likely_under_lognormal_errors_as_under_normal_ones():
+    trials = pd.DataFrame({"x": [0, 1, 2, 9] * 5}).eval("y = 1 + 10 * x")
+    fits = cuefit.fit(trials, "regression,regression+lognormal", features="x", response="y")
+    rounding = len(trials) * norm.logpdf(0, scale=12**-0.5)
+    np.testing.assert_allclose(fits.table["log_likelihood"], rounding, atol=1e-4)
+
+
+def test_lognormal_errors_lose_on_simulated_responses_of_0():
+    trials = pd.DataFrame({"x": [0, 1, 2, 9] * 5}).eval("y = 1 + 10 * x")
+    plan = cuefit.make_plan(trials, "regression,regression+lognormal", features="x", response="y")
+    truth = {"intercept": 0, "b_x": 10, "sigma": 1}
+    recovery = cuefit.inference.recover(plan, ranges=truth, simulations=4, lengths="1")
+    assert "(failed)" not in set(recovery.confusion["selected"])
+    assert recovery.summary.set_index("model")["recovered"]["regression"] == 1

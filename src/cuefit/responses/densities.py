@@ -11,10 +11,16 @@ import numpy as np
 
 from cuefit.models.choice import log_normal_tails, safe_log
 from cuefit.models.model import Mixture, Model
-from cuefit.models.parameters import Array, Parameter, Range, Values
+from cuefit.models.parameters import Array, Parameter, Range, Values, namespace
+from cuefit.problems.problem import Answers
 from cuefit.responses.choices import LAPSE, drawn_labels
 from cuefit.responses.estimates import SIGMA
 from cuefit.responses.response import Response
+
+NARROWEST = 0.01
+"""With lapses, the least SD of the errors, as a share of the responses' SD. Errors that could
+shrink to nothing would explain a few equal responses, such as those at a slider's end, so well that
+it would pay to call all of the others lapses."""
 
 
 def _log_bell(z: Array) -> Array:
@@ -27,6 +33,13 @@ class Normal:
 
     name = "normal errors"
     sigma = SIGMA
+
+    def impossible(self, response: Array) -> Array:
+        return namespace(response).zeros(response.shape, bool)
+
+    def unit(self, response: Array, weight: Array) -> float:
+        """The SD that a small `sigma` gives a typical response, as a multiple of that `sigma`."""
+        return 1.0
 
     def log_density(self, value: Array, sigma: Array, response: Array) -> Array:
         return _log_bell((response - value) / sigma) - jnp.log(sigma)
@@ -49,13 +62,17 @@ class Lognormal(Normal):
     """The smallest median. A rule may give a negative estimate, which has no logarithm."""
 
     name = "lognormal errors"
-    sigma = Range(
-        0,
-        typical=(0.1, 0.6),
-        log=True,
-        limits=(1e-12, 100),
-        floor=lambda s, p: s.resolution / sqrt(12) / (abs(s.response_center) + s.resolution),
-    )
+    sigma = Range(0, typical=(0.1, 0.6), log=True, limits=(1e-12, 100), floor=SIGMA.floor)
+
+    def impossible(self, response: Array) -> Array:
+        return response <= 0
+
+    def unit(self, response: Array, weight: Array) -> float:
+        """The geometric mean, with which a perfect fit is as likely as under normal errors."""
+        counted = (weight > 0) & (response > 0)
+        if not counted.any():
+            return 1.0
+        return np.exp(np.average(np.log(response[counted]), weights=weight[counted]))
 
     def log_density(self, value: Array, sigma: Array, response: Array) -> Array:
         logs = jnp.log(jnp.maximum(value, self.least)), sigma, jnp.log(response)
@@ -162,9 +179,22 @@ class Densities(Response):
             "has no logarithm, so lognormal errors cannot give it. Choose other errors or, if it "
             "stands for no answer, name it in --missing."
         )
-        return (response <= 0) & isinstance(self.errors, Lognormal), reason
+        return self.errors.impossible(response), reason
+
+    def sizes(self, answers: Answers, weight: Array) -> tuple[float, float, float]:
+        """The resolution sets the floor of `sigma`, and so is given in its units."""
+        center, spread, step = super().sizes(answers, weight)
+        if self.guesses:
+            step = max(step, NARROWEST * spread * sqrt(12))
+        return center, spread, step / self.errors.unit(answers.response, weight)
 
     def log_density(self, prediction: Any, p: Values, response: Array) -> Array:
+        # A file cannot hold an impossible response, but a rival's simulated data can.
+        impossible = self.errors.impossible(response)
+        density = self._log_density(prediction, p, jnp.where(impossible, 1.0, response))
+        return jnp.where(impossible, -jnp.inf, density)
+
+    def _log_density(self, prediction: Any, p: Values, response: Array) -> Array:
         if isinstance(prediction, Mixture):
             sigma = _sigma(prediction, p)
             each = self.errors.log_density(prediction.values, sigma, response[:, None])

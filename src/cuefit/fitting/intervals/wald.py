@@ -44,7 +44,9 @@ def wald(solution: Solution, layout: Layout, response: Response) -> list[Interva
             ends = _noise(value, solution.standard_errors[i], inflation)
         else:
             ends = _on_its_scale(declared, value, se, quantile * se)
-        if ends[0] < ends[1]:
+        # The noise's interval allows for all the other parameters already. With many of them it
+        # lies above the estimate, which is biased, so it must not be stretched to hold that.
+        if ends[0] < ends[1] and not is_noise(slot, response):
             width = ends[1] - ends[0]
             ends = _with_ridge(declared, value, ends, solution.ridge[:, i], solution.profiled[:, i])
             se = nan if min(ends[1], slot.high) - max(ends[0], slot.low) > 2 * width else se

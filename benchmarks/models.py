@@ -21,15 +21,14 @@ VARIANTS = [
     "alcove+prototype",
     "exemplar-rw+past",
 ]
-ONE_FEATURE = ("alm", "gcm-noise", "bound-1d", "bound-interval", "bound-ordered")
+ONE_FEATURE = ("bound-1d", "bound-interval", "bound-ordered")
 LABELS = {"bound-ordered": 3, "bound-stepwise": 3, "bound-quadrants": 4, "striatal": 4}
 LEARNERS = ("alcove", "alcove+prototype", "sustain", "delta-rule", "exit", "diva", "covis")
-ASKING = ("recognition", "typicality")
 
 
 def _cues(rng: np.random.Generator, count: int) -> Tables:
     cues = rng.permutation(profiles(count))
-    criterion = 20 + cues @ rng.uniform(3, 20, count)
+    criterion = 20 * np.exp(cues @ rng.uniform(0.1, 0.5, count))
     return items(cues), items(cues[: len(cues) // 2], feedback=criterion[: len(cues) // 2].round())
 
 
@@ -56,6 +55,8 @@ def _job(name: str, task: str, large: bool) -> Job:
     times, learns = 1, name in LEARNERS or name.endswith(("alm", "+past", "+recency"))
     if name == "alm":
         design, times = partial(_function, count=50 if large else 10), 8
+    elif name == "gcm-noise":  # its integral suits only a few dozen stimuli
+        design, times = partial(_clouds, count=24 if large else 8, features=1, labels=2), 20
     elif task == "estimation":
         design, times = partial(_cues, count=7 if large else 4), 2
     elif task == "speeded":

@@ -125,7 +125,8 @@ def _repeats(x: Inputs, memories: int) -> Repeats | None:
     if size * slots * x.probes.shape[1] > LARGEST_TABLE:
         return None
     found = []
-    for probes, stores in zip(*(np.split(a, memories) for a in (x.probes, x.stores)), strict=True):
+    parts = (np.split(np.asarray(each), memories) for each in (x.probes, x.stores))
+    for probes, stores in zip(*parts, strict=True):
         stored = stores[:, None] == np.arange(slots)
         strength = (stored.cumsum(0) - stored) * 1.0
         kind, examples = number_rows(*probes.T, np.count_nonzero(strength, axis=1))

@@ -38,7 +38,7 @@ class Jumps(NamedTuple):
         share = max(size[1], 1) ** -rng.random(each)  # from one effect to all
         lots = rng.random(shape)
         chosen = lots <= np.maximum(share, lots.min(-1, keepdims=True, initial=1))
-        length = np.exp(rng.uniform(*np.log(NEAR), each)) if near else np.inf
+        length = np.exp(rng.uniform(np.log(NEAR[0]), np.log(NEAR[1]), each)) if near else np.inf
         fresh = np.where(chosen, np.minimum(length**2 / chosen.sum(-1, keepdims=True), 1), 0)
         fresh[0] = 0  # this try scores the present state, so that the likelihood is compiled once
         return cls(fresh, rng.standard_normal(shape), -rng.standard_exponential(shape[:2]))

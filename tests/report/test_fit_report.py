@@ -74,6 +74,12 @@ def test_perfect_separation_and_a_participant_without_answers(fit_choices, categ
     assert any("bound-1d[length]" in plot and "response A" in plot for plot in page.plots)
 
 
+def test_another_estimate_at_a_bound_is_not_called_perfect_separation(fit_choices, page_of):
+    page = page_of(fit_choices("bound-1d[length]", bounds="cutoff=..45"))
+    assert "lies at the end of its range" in page.text
+    assert "perfectly separated" not in page.text
+
+
 def test_when_nothing_could_be_fitted_the_page_says_why(fit_choices, categories, page_of):
     trials = categories.drop_duplicates(["participant", "length", "angle"])
     page = page_of(fit_choices("guessing,biased-guessing", trials, objective="wssd"))

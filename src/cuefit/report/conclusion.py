@@ -216,7 +216,7 @@ def agreement(fits: Fits) -> str:
     for title, wins in _other_winners(fits).items():
         same = (wins & known.wins).any(1).sum()
         if len(known.groups) > 1:
-            parts.append(f"{title} picks the same model for {_groups(known, same)}")
+            parts.append(f"{title} agrees on the best model for {_groups(known, same)}")
         else:
             instead = series(known.models[i] for i in np.flatnonzero(wins[0]))
             parts.append(f"{title} picks {'the same model' if same else instead + ' instead'}")

@@ -81,7 +81,7 @@ def flag_blocks(fits: Fits) -> list[Block]:
             kind,
             ", ".join(f"{name} ({n:,})" for name, n in models[kind].most_common()),
             winning[kind],
-            _meaning(fits, kind, list(models[kind])),
+            _meaning(fits, kind),
         )
         for kind in sorted(models, key=lambda kind: kind not in DOUBTS)
     ]
@@ -95,11 +95,17 @@ def flag_blocks(fits: Fits) -> list[Block]:
     ]
 
 
-def _meaning(fits: Fits, kind: str, models: list[str]) -> str:
+def _meaning(fits: Fits, kind: str) -> str:
     meaning = (DOUBTS | REMARKS).get(kind, "")
-    if kind == AT_BOUND and any(fits.plan.candidate(name).model.bound for name in models):
+    if kind == AT_BOUND and _noise_at_a_bound(fits):
         meaning += " Where a bound's noise is at its lowest, the responses are perfectly separated."
     return meaning
+
+
+def _noise_at_a_bound(fits: Fits) -> bool:
+    ended = fits.table["flags"].str.contains(rf"{AT_BOUND}: [^;]*\bnoise\b")
+    models = fits.table.loc[ended, "model"].unique()
+    return any(fits.plan.candidate(name).model.bound for name in models)
 
 
 def exclusion_blocks(fits: Fits) -> list[Block]:

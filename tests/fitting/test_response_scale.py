@@ -66,3 +66,19 @@ def test_lognormal_errors_lose_on_simulated_responses_of_0():
     recovery = cuefit.inference.recover(plan, ranges=truth, simulations=4, lengths="1")
     assert "(failed)" not in set(recovery.confusion["selected"])
     assert recovery.summary.set_index("model")["recovered"]["regression"] == 1
+
+
+def test_a_model_has_one_kind_of_errors():
+    with pytest.raises(cuefit.InputError, match=r"only one of \+lognormal and \+truncated"):
+        cuefit.make_plan(ITEMS, "regression+lognormal+truncated", features="x", scale="0..100")
+
+
+@pytest.mark.parametrize("ends", [(2, 12), (3, 5)])
+def test_recovery_draws_whole_numbers_from_a_range(ends):
+    trials = pd.DataFrame({"x": np.arange(40.0)}).eval("y = x ** 2")
+    plan = cuefit.make_plan(trials, "mapping+unscaled", features="x", feedback="y", memory="all")
+    ranges = {"bins": ends, "sigma": 1}
+    recovery = cuefit.inference.recover(plan, ranges=ranges, simulations=100, lengths="1")
+    bins = recovery.estimates.query("parameter == 'bins'")
+    assert set(bins["true"]) == set(range(ends[0], ends[1] + 1))
+    assert (bins["estimate"] == bins["true"]).all()

@@ -58,7 +58,9 @@ def _within(candidate: Candidate, slots: set[Slot], ranges: Ranges) -> Candidate
             low, high = wanted
             _check(candidate, slot, low, high)
             # A hair short, or a parameter's whole range would count as no bounds at all.
-            value, ends = (low, None) if low == high else (None, (low, np.nextafter(high, low)))
+            whole = getattr(candidate.layout([{}]).declared(slot), "whole", False)
+            short = high if whole else np.nextafter(high, low)
+            value, ends = (low, None) if low == high else (None, (low, short))
         if value is not None:
             fix[slot.name] = value
         if ends is not None:

@@ -184,6 +184,8 @@ def made(name: Name, own: Iterable[Model], options: dict[str, Any]) -> Model:
     switches = [key for key, each in takes.items() if each.default is False]
     for variant in set(name.variants) - {*VARIANTS, *switches}:
         raise unknown("variant", variant, (*VARIANTS, *switches), repr(str(name)))
+    if len(errors := [each for each in ERRORS if each in name.variants]) > 1:
+        raise InputError(f"Model {str(name)!r} can have only one of +{' and +'.join(errors)}.")
     options = options | dict.fromkeys(name.variants, True)
     values = {key: options.get(key) or each.default for key, each in takes.items()}
     found = entry

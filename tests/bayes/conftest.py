@@ -31,6 +31,8 @@ def hierarchy_of():
         trials["three"] = np.arange(48) % 3
         trials["rt"] = rng.uniform(400, 1100, 48)
         found = cuefit.find_model(model)
+        if found.presence:
+            trials[["x", "y", "z"]] %= 2
         estimation = found.task == "estimation"
         for column in ("truth", "answer"):
             trials[column] = rng.normal(size=48) if estimation else rng.choice(["A", "B"], 48)

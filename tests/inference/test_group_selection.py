@@ -205,3 +205,14 @@ def test_an_impossible_response_in_a_table_is_evidence_against_the_model(tmp_pat
     found = groups(tmp_path / "t.csv")
     assert found.attributions["probability"].tolist() == [0, 1]
     assert found.left_out["participant"].tolist() == ["2"]
+
+
+@pytest.mark.parametrize("participants", ["same", "different"])
+def test_weaker_evidence_in_one_condition_is_no_difference_in_frequencies(participants):
+    """Everyone uses the rule, which one design shows plainly and the other barely."""
+    rng, tables = np.random.default_rng(0), {}
+    for name, d_prime in {"plain": 6, "faint": 1}.items():
+        lead = d_prime**2 + 2 * d_prime * rng.normal(size=20)
+        scores = pd.DataFrame({"participant": range(20), "rule": 0.0, "exemplar": lead})
+        tables[name] = scores.melt("participant", var_name="model", value_name="bic")
+    assert groups(tables, participants=participants).differences["p"].item() == 1

@@ -25,6 +25,9 @@ from cuefit.models.parameters import Array
 
 PARTICLES = 20_000
 PERMUTATIONS = 9_999
+MOST_STEPS = 10_000
+NOBODY = 1e-4
+"""A model with fewer users than this has none. Its frequency would only creep towards 0."""
 
 
 class Selection(NamedTuple):
@@ -110,6 +113,22 @@ def _urns(evidence: Array) -> tuple[float, Array]:
         counts = counts[particle]
         counts[np.arange(PARTICLES), model] += 1
     return total, counts
+
+
+def likeliest_attributions(evidence: Array) -> Array:
+    """Given the frequencies of maximum likelihood, which are found by expectation-maximisation.
+
+    A test between conditions needs these. A prior pulls weak evidence further than strong evidence,
+    so that a condition whose design says less would seem to have other frequencies.
+    """
+    likelihood, frequency = softmax(evidence, axis=1), np.ones(evidence.shape[1])
+    for _ in range(MOST_STEPS):
+        attributions = likelihood * frequency / (likelihood @ frequency)[:, None]
+        frequency, before = attributions.mean(0), frequency
+        frequency[frequency < NOBODY / len(evidence)] = 0
+        if abs(frequency - before).max() < 1e-12:
+            break
+    return attributions
 
 
 def permutation_test(attributions: Array, condition: Array, block: Array) -> tuple[float, float]:

@@ -13,7 +13,13 @@ from cuefit.data import values
 from cuefit.display import as_html
 from cuefit.errors import InputError
 from cuefit.fitting import comparison
-from cuefit.inference.frequencies import frequency_quantiles, log_marginal, permutation_test, select
+from cuefit.inference.frequencies import (
+    frequency_quantiles,
+    likeliest_attributions,
+    log_marginal,
+    permutation_test,
+    select,
+)
 from cuefit.inference.group_scores import Sources, scores_of
 from cuefit.models.parameters import Array
 from cuefit.tables import beside
@@ -246,7 +252,7 @@ def _difference(people: pd.DataFrame, evidence: Array, between: str) -> dict[str
     chi_square = p = log_factor = np.nan
     if several := len(np.unique(condition)) > 1:
         block = np.where(repeated, person, -1)  # those in one condition swap with each other
-        chi_square, p = permutation_test(select(evidence).attributions, condition, block)
+        chi_square, p = permutation_test(likeliest_attributions(evidence), condition, block)
     if several and not repeated.any():  # separate frequencies presume separate people
         apart = sum(log_marginal(evidence[condition == each]) for each in np.unique(condition))
         log_factor = apart - log_marginal(evidence)

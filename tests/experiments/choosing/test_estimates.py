@@ -102,3 +102,8 @@ def test_a_response_of_the_users_own_must_give_its_variance():
         score(Laplace())
     normal = design(CURVE, models="mean,mapping", fix={"sigma": 5 * np.sqrt(2)}, **QUICK)
     assert score(Spread()) == pytest.approx(normal.score, rel=0.02)
+
+
+def test_a_fitted_number_of_bins_is_not_taken_for_an_undetermined_parameter():
+    chosen = design(CURVE, models="mapping+unscaled,regression", **QUICK)
+    assert not [each for each in chosen.warnings if "mapping" in each]

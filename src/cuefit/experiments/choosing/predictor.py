@@ -84,8 +84,9 @@ class Predictor:
         slots = self._layout.slots
         has_sigma = SIGMA in candidate.response.parameters
         noise = [slot for slot in slots if has_sigma and slot.member == SIGMA]
-        self.n_parameters = self._layout.n_parameters - sum(slot.moves for slot in noise)
-        """How many parameters are estimated, apart from `sigma`."""
+        uncounted = sum(slot.moves for slot in noise) + len(self._layout.whole)
+        self.n_parameters = self._layout.n_parameters - uncounted
+        """How many are estimated, apart from `sigma` and whole numbers, which have no slope."""
         self._is_sigma = np.array([slot in noise for slot in slots[: self._layout.n_moving]], bool)
         self._given = {} if sigma is None else {SIGMA: sigma}
         varies = any(slot.free for slot in slots if slot not in noise)

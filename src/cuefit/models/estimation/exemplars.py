@@ -208,7 +208,8 @@ def exam(retrieval: Retrieval) -> Model:
         "exam",
         lambda p, x: retrieval(p, x, x.prepared).mean,
         retrieval,
-        about="Similar exemplars each extrapolate along their local slope, and are blended.",
+        about="Similar exemplars each extrapolate along their local slope, and are blended. "
+        "The slopes on several cues are cuefit's extension.",
         prepare=extrapolations,
         strategy="blend",
         references=[DELOSH],
@@ -221,7 +222,8 @@ def linear_experts(retrieval: Retrieval) -> Model:
         "linear-experts",
         lambda p, x: retrieval(p, x, x.prepared),
         retrieval,
-        about="One retrieved exemplar extrapolates along its local slope.",
+        about="One retrieved exemplar extrapolates along its local slope. This is cuefit's own "
+        "model of an idea in its source, and is not POLE.",
         prepare=extrapolations,
         competes=True,
         start=lambda x, seen: [retrieval.sharpness(x, rate) for rate in (1, 5)],
@@ -252,7 +254,8 @@ def _prototypes(retrieval: Retrieval, bins: int) -> Model:
         "prototype-estimation",
         blended,
         retrieval,
-        about="The mean criterion of similar prototypes, one for each range of the criterion.",
+        about="The mean criterion of similar prototypes, one for each range of the criterion. "
+        "This is cuefit's own model of an idea in its source.",
         prepare=partial(_criterion_ranges, bins=bins),
         strategy="prototype",
         references=[HELVERSEN_2009],

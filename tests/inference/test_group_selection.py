@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import betaln
+from scipy.stats import chi2
 
 import cuefit
 from cuefit.cli.main import main
@@ -216,3 +217,18 @@ def test_weaker_evidence_in_one_condition_is_no_difference_in_frequencies(partic
         scores = pd.DataFrame({"participant": range(20), "rule": 0.0, "exemplar": lead})
         tables[name] = scores.melt("participant", var_name="model", value_name="bic")
     assert groups(tables, participants=participants).differences["p"].item() == 1
+
+
+def test_a_group_with_faint_evidence_cannot_differ_more_surely_than_its_likelihood_says():
+    """Of the faint group, seven say nothing and one favours exemplars by 12 to 1."""
+    leads = {"plain": 200.0, "faint": -2 * np.log([12] + [1] * 7)}
+    tables = {
+        name: pd.DataFrame({"participant": range(8), "rule": 0.0, "exemplar": lead}).melt(
+            "participant", var_name="model", value_name="bic"
+        )
+        for name, lead in leads.items()
+    }
+    rule = 96 / 99  # the likeliest frequency, if it is shared
+    shared = 8 * np.log(rule) + np.log(rule + 12 * (1 - rule))
+    p = groups(tables, participants="different").differences["p"].item()
+    assert p == pytest.approx(chi2.sf(2 * (np.log(12) - shared), 1), rel=1e-6)

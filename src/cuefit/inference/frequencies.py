@@ -11,6 +11,7 @@ from scipy.integrate import quad_vec
 from scipy.optimize import brentq
 from scipy.special import (
     betainc,
+    chdtrc,
     digamma,
     entr,
     expit,
@@ -129,6 +130,18 @@ def likeliest_attributions(evidence: Array) -> Array:
         if abs(frequency - before).max() < 1e-12:
             break
     return attributions
+
+
+def likelihood_ratio_test(evidence: Array, condition: Array) -> float:
+    """The p value of shared frequencies against each condition's own, for separate people."""
+
+    def log_likelihood(own: Array) -> float:
+        return np.log(softmax(own, axis=1) @ likeliest_attributions(own).mean(0)).sum()
+
+    groups = [evidence[condition == each] for each in np.unique(condition)]
+    gain = max(sum(map(log_likelihood, groups)) - log_likelihood(evidence), 0)
+    used = likeliest_attributions(evidence).any(0).sum()
+    return chdtrc((len(groups) - 1) * max(used - 1, 1), 2 * gain)
 
 
 def permutation_test(attributions: Array, condition: Array, block: Array) -> tuple[float, float]:

@@ -16,6 +16,7 @@ from cuefit.fitting import comparison
 from cuefit.inference.frequencies import (
     frequency_quantiles,
     likeliest_attributions,
+    likelihood_ratio_test,
     log_marginal,
     permutation_test,
     select,
@@ -254,6 +255,8 @@ def _difference(people: pd.DataFrame, evidence: Array, between: str) -> dict[str
         block = np.where(repeated, person, -1)  # those in one condition swap with each other
         chi_square, p = permutation_test(likeliest_attributions(evidence), condition, block)
     if several and not repeated.any():  # separate frequencies presume separate people
+        # Shuffling presumes equally telling designs, which the likelihood ratio does not.
+        p = max(p, likelihood_ratio_test(evidence, condition))
         apart = sum(log_marginal(evidence[condition == each]) for each in np.unique(condition))
         log_factor = apart - log_marginal(evidence)
     return {

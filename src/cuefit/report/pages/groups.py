@@ -82,5 +82,8 @@ def _methods(groups: Groups) -> str:
             "models as the statistic."
         )
         if groups.differences["log_bayes_factor"].notna().any():
-            sentences.append("The Bayes factor compares separate frequencies with shared ones.")
+            sentences.append(
+                "For separate groups, p is the larger of that test's and a likelihood-ratio "
+                "test's, and the Bayes factor compares separate frequencies with shared ones."
+            )
     return paragraph(*sentences, *groups.notes())

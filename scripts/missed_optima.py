@@ -13,10 +13,11 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from paper_designs import RT_MODELS, judgment_plan, speeded_fits
+from paper_designs import RT_MODELS, speeded_fits
 
 import cuefit
 
+WORKLOADS = Path(__file__).parents[1] / "tests" / "fitting" / "workloads"
 FURTHER_STARTS = 100
 TOLERANCE = 0.01
 """In log-likelihood units."""
@@ -26,11 +27,23 @@ Job = tuple[str, Callable[..., cuefit.Fits]]
 
 def built_in() -> Iterator[Job]:
     yield "Nosofsky and Stanton", partial(speeded_fits, f"{RT_MODELS},bound-rw")
-    design = judgment_plan("small", "exemplar").study
-    people = cuefit.simulate(
-        design, "exemplar", participants=40, bounds={"sigma": (5, 15)}, memory="all"
+    judgments = cuefit.read(
+        WORKLOADS / "judgments.csv.gz",
+        features="x1..x6",
+        participant="id",
+        response="y",
+        exemplars=WORKLOADS / "judgments-exemplars.csv",
     )
-    yield "simulated", partial(cuefit.fit, people.study, "exemplar,rulex-j", memory="all")
+    yield "Simulated exemplar users", partial(cuefit.fit, judgments, "rulex-j")
+    choices = cuefit.read(
+        WORKLOADS / "gcm-small.csv.gz",
+        features="x1..x4",
+        participant="id",
+        count="n",
+        label_counts="1=k",
+        exemplars=WORKLOADS / "gcm-small-exemplars.csv",
+    )
+    yield "Simulated city-block choices", partial(cuefit.fit, choices, "gcm", metric="euclidean")
 
 
 def other_labs(folder: Path) -> Iterator[Job]:

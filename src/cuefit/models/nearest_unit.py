@@ -42,17 +42,18 @@ def nearest_unit(units: Array, points: Array) -> Array:
     low = jnp.where(third & (slope < 0), room / slope, -jnp.inf).max(-1)
     high = jnp.where(third & (slope > 0), room / slope, jnp.inf).min(-1)
 
-    points = points + _ASIDE
-    # The points run along the last axis, for the sake of speed.
-    ahead = (middle * across).sum(-1, keepdims=True) - across @ points.T
-    foot = along @ points.T - (middle * along).sum(-1, keepdims=True)
+    # For the sake of speed the points run along the last axis, and no matrix product is used.
+    x, y = (points + _ASIDE).T[:, None] - middle.T[..., None]
+    ahead = -(across[:, :1] * x + across[:, 1:] * y)
+    foot = along[:, :1] * x + along[:, 1:] * y
     nearer_first = ahead >= 0
     side = jnp.where(nearer_first, 1.0, -1.0)
     ends = (jnp.stack([low, high])[..., None] - foot).clip(-_ENDLESS, _ENDLESS)
     shadow = jnp.where((low < high)[:, None], _shadow((side * ahead).clip(max=_ENDLESS), ends), 0)
     is_first, is_second = np.eye(len(units))[:, first], np.eye(len(units))[:, second]
     own = is_first @ ~nearer_first + is_second @ nearer_first == 0
-    return (own + (is_second - is_first) @ (side * shadow)).clip(0).T
+    passed = side * shadow
+    return (own * 1.0).at[second].add(passed).at[first].subtract(passed).clip(0).T
 
 
 def _tail(z: Array) -> Array:

@@ -60,7 +60,7 @@ def _job(name: str, task: str, large: bool) -> Job:
     elif task == "estimation":
         design, times = partial(_cues, count=7 if large else 4), 2
     elif task == "speeded":
-        design, times = colours, (40 if large else 8) * (1 + 3 * learns) // (1 + learns)
+        design, times = colours, (40 if large else 10) // (5 if learns else 1)
     elif name in LEARNERS:
         design, times = partial(_binary, features=4 if large else 3), 32 if large else 12
     else:

@@ -134,3 +134,9 @@ def test_faulty_files_are_refused(text, message, saved):
 
 def test_a_design_that_parts_neighbours_gets_a_note():
     assert "Check that it is not the opposite" in read(TRUE, "1234", "ABBA").distances.notes[-1]
+
+
+def test_a_column_of_remarks_is_named(tmp_path):
+    (tmp_path / "m.csv").write_text(",a,b,remark\na,0,1,checked\nb,1,0,checked\n")
+    with pytest.raises(cuefit.InputError, match="'checked' among the values of row 3"):
+        cuefit.read(trials("abab"), stimulus="item", response="said", distances=tmp_path / "m.csv")

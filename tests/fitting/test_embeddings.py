@@ -123,3 +123,15 @@ def test_many_free_weights_reach_the_optimum_that_scipy_finds():
     assert free > equal
     assert fits.table["n_parameters"].tolist() == [110, 1]
     assert fits.best["model"].item() == "gcm+equal"
+
+
+@pytest.mark.parametrize(("options", "variant"), [({}, "+equal"), ({"metric": "cosine"}, "")])
+@pytest.mark.parametrize("labels", ["ABC", "ABB"])
+def test_the_standard_set_spends_no_parameter_on_a_single_dimension(options, variant, labels):
+    probes, _, category, given = embedded(101)
+    given["exemplars"]["feedback"] = np.array(list(labels))[category]
+    trials = probes.assign(response=np.resize(list(labels), len(probes)))
+    plan = cuefit.make_plan(trials, task="classification", response="response", **given, **options)
+    names = [each.name.replace("+lapse", "") for each in plan.candidates]
+    assert names == [f"gcm{variant}", f"prototype{variant}", "guessing", "biased-guessing"]
+    assert any("suit a few features" in note for note in plan.notes)

@@ -202,3 +202,27 @@ def test_categories_may_be_called_old_and_new():
     trials = TRIALS[:18].replace({"A": "old", "B": "new"})
     study = cuefit.read(trials, ask="classification", train="phase=study", **ROLES)
     assert (study.labels, study.asks) == (("new", "old"), ())
+
+
+def test_a_trace_fades_once_a_trial_however_many_answers_the_trial_has():
+    stream = pd.DataFrame({"x": [0, 100, 0, 200, 300, 0, 0], "said": "new", "group": "A"})
+    familiarity = np.array([0.5, 0.25 + 0.0625, 1 + 0.125 + 0.03125])
+    model = {"features": "x", "train": "all", "fix": {"c": 5, "k": 1, "decay": np.log(2)}}
+
+    def p_old(table):
+        return table.query("x == 0")["p_old"].dropna().tolist()[1:]
+
+    expected = pytest.approx(familiarity / (familiarity + 1))
+    assert (
+        p_old(cuefit.predict(stream, "recognition+recency", response="said", **model)) == expected
+    )
+    # A simulation writes a row for each answer, and these must count as the same trials.
+    simulated = cuefit.simulate(stream, "recognition+recency", response="said", **model)
+    found = cuefit.predict(simulated.study, "recognition+recency", fix=model["fix"])
+    assert p_old(found) == expected
+
+    three = stream.assign(group=list("ABABBAA"), choice="A", rating=range(7))
+    model["fix"] |= CHOICE | RATING
+    roles = {"feedback": "group", "response": "choice", "trial_order": "rows"}
+    asks = ["typicality:rating", "recognition:said"]
+    assert p_old(cuefit.predict(three, "gcm+recency", ask=asks, **roles, **model)) == expected

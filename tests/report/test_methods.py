@@ -123,3 +123,11 @@ def test_the_methods_of_a_saved_frame_are_those_of_the_run(tmp_path, order):
         pages.append(page[page.index("The data were") : page.rindex(">References<")])
     assert "cut into blocks of 24" in pages[0]
     assert pages[1] == pages[0]
+
+
+@pytest.mark.parametrize(("labels", "ours"), [("AABBCC", True), ("AAABBB", False)])
+def test_the_walk_among_three_labels_is_said_to_be_ours(labels, ours):
+    trials = pd.DataFrame({"x": range(6), "y": [0, 5] * 3, "category": list(labels), "rt": 500})
+    trials = trials.assign(response=trials["category"], rt=range(500, 506))
+    plan = cuefit.make_plan(trials, "exemplar-rw,exemplar-rw~prototype-rw", **SPEEDED)
+    assert models_table(plan)["as run"].str.contains("own extension").tolist() == [ours, ours]

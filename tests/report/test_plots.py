@@ -208,6 +208,16 @@ def test_three_labels_meet_where_two_are_equally_likely():
     assert set(x.round(9)) == {0.3, 0.7}
 
 
+def test_interpolated_bounds_end_where_three_labels_meet():
+    corners = np.array([[0, 0], [3, 0], [0, 3.0]])
+    ends = np.round(_crossings(corners, np.eye(3)), 9).tolist()
+    assert sorted(map(sorted, ends)) == [
+        [[0, 1.5], [1, 1]],
+        [[1, 1], [1.5, 0]],
+        [[1, 1], [1.5, 1.5]],
+    ]
+
+
 def test_stimuli_in_a_line_have_no_interpolated_bound():
     assert _crossings(np.c_[range(4), range(4)] * 1.0, np.eye(2)[[0, 0, 1, 1]]) == []
 

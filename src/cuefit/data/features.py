@@ -176,8 +176,8 @@ def coordinates(
                 problem = "is a code for no value. Give the stimulus its value, or use --real."
                 table.refuse(_declared_missing(table, name, reading), name, problem)
             array[:, j] = _coded(table, name, coding) if coding else table.numbers(name)
-            problem = f"leaves the stimulus incomplete. {fill_or_drop(name)}"
-            table.refuse(np.isnan(array[:, j]), name, problem)
+            remedy = fill_or_drop(name) if table is tables[0] else "Fill it in."
+            table.refuse(np.isnan(array[:, j]), name, f"leaves the stimulus incomplete. {remedy}")
     used = [word for coding in codings.values() for word in coding]
     for word in reading.positive_words:
         if find(word, values.merged(used)) is None:

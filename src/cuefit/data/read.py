@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from cuefit.data import features, files, screening, values
-from cuefit.data.answers import asked, codes, outcomes, times
+from cuefit.data.answers import asked, codes, offered, outcomes, times
 from cuefit.data.answers.outcomes import AnswerColumn, Outcomes
 from cuefit.data.answers.rows import Rows, answers
 from cuefit.data.exclusions import OUTSIDE_WHERE, Ledger
@@ -131,7 +131,8 @@ def read_with(source: Any, reading: Reading) -> Study:
         study = replace(study, distances=checked)
     if "typicality" in reading.asks:
         study = replace(study, asked=asked.with_trained_categories(study))
-    study = replace(study, questions=questions.ask(study, trials, inputs.history, rows.source))
+    unsettled = questions.ask(study, trials, inputs.history, rows.source)
+    study = replace(study, questions=unsettled | offered.question(study))
     return _pooled(study, inputs.participant, rows.selected) if reading.pool else study
 
 

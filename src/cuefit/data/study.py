@@ -133,8 +133,8 @@ class Study:
     member_column: str = ""
     """The column of `trials` that names them."""
     questions: dict[str, str] = field(default_factory=dict)
-    """What the file leaves open, by the option that settles it: `memory_by`, `train`, `where` or
-    `trial_order`. Each is the message with which a model that needs the answer stops."""
+    """What the file leaves open, by the option that settles it: `memory_by`, `train`, `where`,
+    `trial_order` or `labels`. Each is the message with which a model that needs it stops."""
     chosen: dict[str, tuple[str, ...]] = field(default_factory=dict)
     """Options that were not given, with the values that would have had the same effect."""
     codings: dict[str, tuple[str, ...]] = field(default_factory=dict)

@@ -209,7 +209,7 @@ def _memory(builder: Builder, model: Model, own: ModelSettings) -> str:
             )
         if model.sees_responses or builder.order_matters:
             memory = "past"
-    needed = {"train", "memory_by"} if model.memory != "none" else set()
+    needed = {"train", "memory_by", "labels"} if model.memory != "none" else set()
     needed |= {"where"} if _wants_order(model, own) else set()
     needed |= {"trial_order"} if memory == "past" else set()
     if questions := [text for option, text in study.questions.items() if option in needed]:

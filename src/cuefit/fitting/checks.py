@@ -11,7 +11,7 @@ from cuefit.engine.layout import Layout
 from cuefit.engine.settings import Constraints
 from cuefit.engine.simulation import Simulator
 from cuefit.errors import InputError, unknown
-from cuefit.fitting.selection import concerning
+from cuefit.fitting.selection import EMBEDDING, concerning
 from cuefit.fitting.settings import Settings
 from cuefit.models.catalogue import counterparts
 from cuefit.models.parameters import Shares, Similarity
@@ -22,8 +22,6 @@ from cuefit.problems.units import every_stimulus
 MOST_CONDITIONS = 100
 UNEQUAL = 3
 """Features whose spreads differ by more than this factor are unlikely to share a unit."""
-EMBEDDING = 100
-"""More features than this are the coordinates of one space, among which some always spread more."""
 
 
 def check_settings(builder: Builder, settings: Settings, candidates: Sequence[Candidate]) -> None:
@@ -171,7 +169,7 @@ def _refuse_responses(study: Study, faulty: np.ndarray, reason: str) -> None:
 def check_units(study: Study, candidate: Candidate) -> None:
     """Ask for the units if they would decide how well the model fits."""
     if candidate.units != "given" or len(candidate.features) > EMBEDDING:
-        return
+        return  # among the coordinates of one space, some always spread more
     if not _weighs_features_alike(candidate):
         return
     # Over distinct values, a binary cue has the same spread however rare one of them is.

@@ -16,6 +16,8 @@ from cuefit.models.model import Model
 SLIPS = 0.005
 """The share of guesses that the standard classification models allow for. Without any, a single
 slip of the finger would refute a sharp rule."""
+EMBEDDING = 100
+"""More features than this are the coordinates of one space, and mean nothing one by one."""
 
 
 def named(settings: Settings, own: Sequence[Model], **defaults: Any) -> list[Model]:
@@ -86,6 +88,9 @@ def chosen(
     if not models:
         for name in catalogue.standard(study.task, len(study.labels)):
             model = _find(name, settings, (), **defaults)
+            # BIC's penalty for hundreds of weights would call the best of learners a guesser.
+            if _is_embedding(study) and "w" in model.parameters:
+                model = _find(f"{name}+equal", settings, (), **defaults)
             if reason := _not_standard(study, model):
                 notes.append(f"{model.name} was left out of the standard set: {reason}.")
             else:
@@ -143,6 +148,10 @@ def _check_prototypes(study: Study, models: Sequence[Model]) -> None:
         )
 
 
+def _is_embedding(study: Study) -> bool:
+    return study.task != "estimation" and len(study.features) > EMBEDDING
+
+
 def _not_standard(study: Study, model: Model) -> str:
     """Why these data cannot support the model, if they cannot."""
     features, labels = len(study.features), len(study.labels)
@@ -152,6 +161,8 @@ def _not_standard(study: Study, model: Model) -> str:
         return "it is defined on features, which a matrix does not give"
     if wanted := model.other_labels(labels):
         return f"it takes {wanted} categories, and there are {labels}"
+    if _is_embedding(study) and model.bound is not None:
+        return f"rules and bounds suit a few features, and there are {features}"
     if model.n_features not in (None, 1, features):
         pairs = "; name it in --models to fit each pair" if features > model.n_features else ""
         return f"it takes {model.n_features} features, not {features}{pairs}"

@@ -62,6 +62,8 @@ class Inputs(NamedTuple):
         Those of --prototype-table.
     asked : array of shape (probes,), or None without --ask
         The position of the category whose typicality is rated; below 0 for other questions.
+    goes_on : array of shape (probes,), or None without both --ask and past-only memory
+        Whether the next probe is a further question, or the lesson, of the same trial.
     repeats
         Tables with which `recall` and the built-in models save time, or None.
     constants : dict
@@ -85,6 +87,7 @@ class Inputs(NamedTuple):
     constants: Values | None = None
     distances: Array | None = None
     repeats: Repeats | None = None
+    goes_on: Array | None = None
 
     @property
     def xp(self) -> Any:
@@ -133,6 +136,8 @@ class Inputs(NamedTuple):
         whole: tuple[Array, Any]
         if past:
             retained = jnp.exp(-(self.schedule or {}).get("decay", decay))
+            if self.goes_on is not None:
+                retained = jnp.where(self.goes_on, 1, retained)
             start = jnp.zeros(len(slots))
             whole = self.probes, (self.stores, jnp.broadcast_to(retained, size))
         else:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cuefit.data.study import Study
+from cuefit.data.study import Study, asking
 from cuefit.models.inputs import Inputs, Repeats
 from cuefit.models.parameters import Array
 from cuefit.problems.arrays import number_rows, pad, padded_size
@@ -115,7 +115,19 @@ def as_inputs(study: Study, memories: Sequence[Memory], ordered: bool) -> Inputs
         prototypes=None if given is None else np.tile(given, (len(memories), 1)),
         asked=asked,
     )
-    return x._replace(repeats=_repeats(x, len(memories))) if ordered else x
+    if not ordered:
+        return x
+    goes_on = None if asked is None else _goes_on(x.probes, asked)
+    return x._replace(repeats=_repeats(x, len(memories)), goes_on=goes_on)
+
+
+def _goes_on(stimuli: Array, asked: Array) -> Array:
+    """One trial may have a row for recognition, for typicality and for a category, in this order.
+
+    Their place in the file cannot tell, since a lab or a simulation may write a row for each.
+    """
+    step = asking(asked, "typicality") + 2 * asking(asked, "classification")
+    return np.r_[(np.diff(step) > 0) & (stimuli[1:] == stimuli[:-1]).all(1), False]
 
 
 def _repeats(x: Inputs, memories: int) -> Repeats | None:

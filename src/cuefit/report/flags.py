@@ -25,7 +25,7 @@ DOUBTS = {
     "too few trials": "There are fewer than six trials, or no more than parameters.",
     "one response only": "Every response was the same, which says little about the process.",
     "memory is empty": "No training was seen, so the model has nothing to go on.",
-    "not in memory": "A category never occurred in training, so the model cannot choose it.",
+    "not in memory": "A category never occurred in training, so the model chooses it at chance.",
     "tied outside its range": "A tie gives a parameter a value that it should not have.",
     "too many steps to sum": "The walk is so long that its likelihood is only approximate.",
     "impossible without lapses": "The walk cannot give some of the RTs. Leave the lapse rate free.",

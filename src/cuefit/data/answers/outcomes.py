@@ -128,7 +128,7 @@ def interpret(
     if task == "estimation":
         return _estimates(response, feedback, reading)
     labels = categories(response, feedback, reading)
-    option = _as_option(labels)
+    option = as_option(labels)
     coded, invalid = response.coded(labels, reading)
     if not reading.labels and invalid.any():
         response.table.refuse(
@@ -175,11 +175,11 @@ def _check_strays(
         response.matters & np.isin(coded, [labels.index(each) for each in strays]),
         response.column,
         f"would become a category beside {values.listed(others)}. If it is no answer, give "
-        f"{_as_option(others)} or --missing={missing}. If it is one, give {_as_option(labels)}.",
+        f"{as_option(others)} or --missing={missing}. If it is one, give {as_option(labels)}.",
     )
 
 
-def _as_option(labels: tuple[str, ...]) -> str:
+def as_option(labels: tuple[str, ...]) -> str:
     # The equals sign lets a label start with a minus.
     return "--labels=" + quote(values.printable(",".join(labels[:30])))
 
@@ -238,5 +238,5 @@ def _check_all_chosen(
             feedback.matters & ~np.isnan(shown) & ~np.isin(shown, used),
             feedback.column,
             "is a category that nobody ever chose. If it means no feedback, name it in --missing; "
-            f"otherwise confirm it with {_as_option(labels)}.",
+            f"otherwise confirm it with {as_option(labels)}.",
         )

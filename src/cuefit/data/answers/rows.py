@@ -94,7 +94,7 @@ def _to_each_question(rows: Rows, inputs: Gathered) -> tuple[Rows, Floats, str, 
     last, coded = _categories(categories, rest, inputs)
 
     parts = []
-    for question, own_rows in posed.items():
+    for question, own_rows in sorted(posed.items()):
         own = asked.options_for(question, reading)
         if not reading.asks[question]:
             own_rows = own_rows & ((rows.selected & answered) | ~teaches)
@@ -109,7 +109,7 @@ def _to_each_question(rows: Rows, inputs: Gathered) -> tuple[Rows, Floats, str, 
             found = asked.typicality(own_table, selected, own, coded.labels)
         parts.append(found._replace(rows=np.flatnonzero(own_rows)[found.rows]))
 
-    # Within a row, the lesson comes after the answers.
+    # Within a row, recognition comes before typicality, and the lesson after both.
     joined = Replies(*map(np.concatenate, zip(*parts, last, strict=True)))
     order = np.argsort(joined.rows, kind="stable")
     index, count, response, invalid, what = Replies._make(each[order] for each in joined)

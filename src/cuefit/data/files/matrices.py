@@ -146,6 +146,12 @@ def _header_and_body(rows: dict[int, Row], title: str) -> tuple[Row, dict[int, R
     """The columns' names, if there are any, and the rows of values without titles and footers."""
     valued = [i for i, row in rows.items() if any(map(values.readings, row))]
     plain = [i for i in valued if not any(map(_is_word, rows[i][1:]))]
+    if valued and not plain:
+        word = next(filter(_is_word, rows[valued[-1]][1:]))
+        raise InputError(
+            f"{title} has {word!r} among the values of row {valued[-1]}. {_SHAPE} Leave out any "
+            "other column of text."
+        )
     if not plain:
         raise InputError(f"{title} holds no matrix of numbers. {_SHAPE}")
     widest = max(header.filled(rows[i]) for i in valued)

@@ -36,6 +36,10 @@ _VARIANTS = {
     "lapse": "a share of guesses (lapse)",
     **{kind: f"{kind} errors" for kind in ERRORS},
 }
+_STAR_WALK = (
+    "cuefit's own extension of the walk to three or more labels, in which a step for any other "
+    "label lowers the counter of the one that leads"
+)
 SWITCHES = {
     "equal": "equal attention to all features",
     "double": "two units for each label",
@@ -89,6 +93,8 @@ def _options(candidate: Candidate) -> list[str]:
     for part in model.components or [model]:
         where = f" in {part.name}" if model.components else ""
         phrases += [SWITCHES[each] + where for each in part.parts.variants if each in SWITCHES]
+    if any(getattr(p, "steps", False) and p.per == "label" for p in model.parameters.values()):
+        phrases.append(_STAR_WALK)
     if shared := _shared(model):
         phrases.append(f"the components share {series(shared)}")
     if candidate.memory == "past" and model.memory != "none":

@@ -119,12 +119,24 @@ def _crossings(points: Array, p: Array) -> list[Array]:
     p = np.column_stack([np.bincount(code, each) for each in p.T]) / np.bincount(code)[:, None]
     start = Delaunay(scaled).simplices
     end, lines = np.roll(start, 1, axis=1), []
-    for first, second in combinations(np.unique(p.argmax(1)), 2):
+    p = p[:, np.unique(p.argmax(1))]
+    for first, second in combinations(range(p.shape[1]), 2):
         lead = p[:, first] - p[:, second]
         crossed = (lead[start] > 1e-9) != (lead[end] > 1e-9)
         a, b = start[crossed], end[crossed]  # two edges of each triangle that is crossed at all
         share = (lead[a] / (lead[a] - lead[b]))[:, None]
-        there = (p[a] + share * (p[b] - p[a])).reshape(-1, 2, p.shape[1]).mean(1)
+        there = (p[a] + share * (p[b] - p[a])).reshape(-1, 2, p.shape[1])
         segments = (points[a] + share * (points[b] - points[a])).reshape(-1, 2, 2)
-        lines += list(segments[np.isin(there.argmax(1), (first, second))])
+        lines += _while_ahead(segments, there[..., [first]] - np.delete(there, [first, second], -1))
     return lines
+
+
+def _while_ahead(segments: Array, leads: Array) -> list[Array]:
+    """The part of each segment on which no lead is negative. `leads` has them at its two ends."""
+    first, last = leads[:, 0], leads[:, 1]
+    zero = first / np.where(first == last, 1, first - last)
+    since = np.where(first < 0, zero, 0).max(1, initial=0)
+    until = np.where(last < 0, zero, 1).min(1, initial=1)
+    shares = np.c_[since, until][..., None]
+    parts = segments[:, :1] + shares * (segments[:, 1:] - segments[:, :1])
+    return list(parts[(since < until) & ((first >= 0) | (last >= 0)).all(1)])

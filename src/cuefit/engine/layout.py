@@ -211,9 +211,9 @@ class Layout:
                     values[f"log_{name}"],
                     declared.log_zero(declared.frame(scales, values)),
                 )
-                for level, member in np.argwhere(
-                    block.free & (logs < UNDERFLOW) & (logs > 0.999 * zero)
-                ):
+                # Even the last digits of a huge logarithm can decide which exemplar is nearest.
+                is_zero = np.isclose(logs, zero, rtol=1e-14, atol=0)
+                for level, member in np.argwhere(block.free & (logs < UNDERFLOW) & ~is_zero):
                     found[f"log_{block.slots[level][member].name}"] = float(logs[level, member])
         return found
 

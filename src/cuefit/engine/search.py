@@ -46,7 +46,7 @@ def search(batch: Batch, nested: Sequence[Sequence[Values]]) -> Optima:
     pool.descend(pool.everyone, starts[:, :1])  # alone, so that the others have a rival
     others = [starts[:, 1:], *required_starts(batch, nested, pool.best[:, None])]
     pool.descend(pool.everyone, np.concatenate(others, axis=1))
-    _try_special_cases(batch, pool, as_starts=effort in ("global", "rugged"))
+    _try_special_cases(batch, pool, as_starts=effort in ("global", "rugged") or not batch.large)
     if batch.candidate.starts:
         pool.descend(pool.everyone, spread(batch, batch.candidate.starts))
 

@@ -136,6 +136,8 @@ class Member:
 def _model(name: str, predict: Any, retrieval: Retrieval, **declared: Any) -> Model:
     usual: dict[str, Any] = {
         "search": "adaptive",
+        # A person who uses no exemplars is often fitted best by the nearest one or two alone.
+        "start": lambda x, seen: [{}, *(retrieval.sharpness(x, rate) for rate in (30, 300))],
         "strategy": "exemplar",
         "parameters": retrieval.parameters,
     }

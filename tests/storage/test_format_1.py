@@ -3,6 +3,7 @@
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -14,11 +15,16 @@ CASES = sorted(file.parent.name for file in HOME.glob("*/analysis.toml"))
 SCORES = ["n", "n_parameters", "log_likelihood", "bic", "wssd"]
 
 
-def same_numbers(fits, saved):
-    keys = [*saved.about.keys, "model"]
-    pd.testing.assert_frame_equal(
-        fits.table[keys + SCORES], saved.table[keys + SCORES], check_dtype=False, atol=1e-3
-    )
+GAINS = {"probed": [0, 0.0277]}
+"""In log likelihood, for each fit of a folder in which the old search missed an optimum."""
+
+
+def same_numbers(fits, saved, gains=0):
+    columns = [*saved.about.keys, "model", *SCORES]
+    expected = saved.table[columns].copy()
+    expected["log_likelihood"] += gains
+    expected["bic"] -= 2 * np.array(gains)
+    pd.testing.assert_frame_equal(fits.table[columns], expected, check_dtype=False, atol=1e-3)
 
 
 def described(plan):
@@ -30,7 +36,7 @@ def described(plan):
 def test_a_folder_reruns_to_its_numbers_and_so_does_its_copy_in_format_2(case, tmp_path):
     saved = cuefit.load(HOME / case)
     fits = cuefit.run(saved.plan)
-    same_numbers(fits, saved)
+    same_numbers(fits, saved, GAINS.get(case, 0))
     assert sum("format = 2" in note for note in saved.plan.notes) == 1
     cuefit.save(fits, tmp_path, report=False)
     assert (tmp_path / "analysis.toml").read_text().startswith("format = 2")
@@ -39,6 +45,14 @@ def test_a_folder_reruns_to_its_numbers_and_so_does_its_copy_in_format_2(case, t
         assert described(cuefit.read_analysis(HOME / case / "written.toml")) == described(
             saved.plan
         )
+
+
+def test_the_estimates_of_a_missed_optimum_still_have_their_stored_likelihood():
+    saved = cuefit.load(HOME / "probed")
+    stored = saved.parameters.query("participant == 'p2'").set_index("parameter")["value"]
+    fix = stored[["c", "w_x", "gamma", "bias_A"]].to_dict()
+    again = cuefit.run(cuefit.read_analysis(HOME / "probed", fix=fix))
+    assert again.table["log_likelihood"][1] == pytest.approx(saved.table["log_likelihood"][1])
 
 
 @pytest.mark.parametrize("case", ["by", "wssd"])

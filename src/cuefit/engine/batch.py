@@ -29,6 +29,7 @@ MANY_PAIRS = 2**14
 """From so many pairs of a probe and an exemplar, the arithmetic is most of a fit's time."""
 MANY_COORDINATES = 100
 """With more than this, many steps by the gradient cost less than a few by the Jacobian."""
+NEAR = 1e-5
 LARGEST_BATCH = 64
 SMALL_PROBLEM = 2**17
 """In numbers that one evaluation works through. Each doubling beyond it halves the batch."""
@@ -119,6 +120,10 @@ class Batch:
             return False
         longest = max(array.shape[1] for array in self.reduced[0].observed.values())
         return model.learns or longest <= FEW_PROBES
+
+    def near_bounds(self, points: Array) -> Array:
+        """Whether each coordinate is on a bound, or as near as a descent on rough ground gets."""
+        return (points <= self.box[0] + NEAR) | (points >= self.box[1] - NEAR)
 
     def evaluate(self, problem: Array, points: Array) -> Array:
         """The loss at each point, on its problem."""

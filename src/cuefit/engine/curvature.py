@@ -79,7 +79,7 @@ def allowance(batch: Batch, found: Optima) -> Array:
 def uncertainty(batch: Batch, found: Optima, held: Array) -> Uncertainty:
     """`held` marks the slots whose values were chosen, and not estimated."""
     layout, moving, points = batch.layout, batch.layout.n_moving, found.points
-    on_bound = (points <= batch.box[0]) | (points >= batch.box[1])
+    on_bound = batch.near_bounds(points)
     on_bound[:, moving:] = False
     if not moving:
         covariance, zeros = np.zeros((*points.shape, len(layout.slots))), np.zeros(points.shape)

@@ -250,7 +250,7 @@ def _onto_bounds(batch: Batch, found: Optima) -> Array:
     points, loss, moving = found.points.copy(), found.loss, batch.layout.n_moving
     inside = ((points > batch.box[0]) & (points < batch.box[1]))[:, :moving]
     idle = np.einsum("cii->ci", found.information) < IDLE
-    near = (abs(points - batch.box).min(0) < 1e-5)[:, :moving]
+    near = batch.near_bounds(points)[:, :moving]
     for slot in np.flatnonzero((inside & (idle | near)).any(0)):
         problems = np.flatnonzero((inside & (idle | near))[:, slot])
         trials = np.stack([points[problems]] * 2)

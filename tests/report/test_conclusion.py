@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from cuefit.report import conclusion as words
 from cuefit.report.evidence import evidence
-from cuefit.report.fit_tables import summary_table
+from cuefit.report.fit_tables import best_table, summary_table
 
 STRATEGIES = {"a": "rule", "b": "rule", "c": "exemplar"}
 
@@ -40,6 +40,21 @@ def test_one_participant(scored):
         "The evidence is moderate: it leads a by 4.00 and has 88% of the weight."
     )
     assert "rule strategy, with strong evidence" in words.strategies(fits)
+
+
+def test_a_verdict_that_rests_on_one_trial_is_weak_whatever_its_lead(scored):
+    flag = "rests on one trial: {} wins without the trial in a.csv, row 9".format
+    flags = [[flag("b"), "", ""], [flag("c"), "", ""], ["", "", ""]]
+    fits = scored([[0, 9, 9]] * 3, flags=flags)
+    known = evidence(fits)
+    assert best_table(fits).frame["evidence"].tolist() == ["weak", "weak", "strong"]
+    assert known.strategy_grade.tolist() == ["strong", "weak", "strong"]  # b is a rule, as a is
+    assert "strong for 1 and weak for 2. The verdict rests on one trial for 2" in (
+        words.conclusion(fits)
+    )
+    assert words.verdict(known, 0).endswith("by 9.00, but only because of one trial.")
+    alone = scored([[0, 9, 9]], flags=flags[:1])
+    assert "The evidence is weak, although it leads b by 9.00" in words.conclusion(alone)
 
 
 def test_a_majority_a_tie_and_a_failure(scored):

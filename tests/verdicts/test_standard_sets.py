@@ -99,6 +99,7 @@ def test_a_verdict_that_rests_on_one_trial_says_so(cases, tmp_path):
     cuefit.save(fits, tmp_path / "out")
     assert "rests on one trial" in (tmp_path / "out" / "best.csv").read_text()
     assert "The verdict rests on one trial" in (tmp_path / "out" / "report.html").read_text()
+    assert "counts as weak, whatever the lead" in (tmp_path / "out" / "report.html").read_text()
     clean = cuefit.fit(trials.drop(index=13).query("participant == 0"), BOUNDS, **LINES)
     assert clean.best[["model", "flags"]].to_numpy().tolist()[0][0] == "bound-1d[length]"
     assert "rests on" not in clean.best["flags"][0]

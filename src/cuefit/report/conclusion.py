@@ -5,7 +5,6 @@ from collections import Counter
 import numpy as np
 
 from cuefit.fitting import comparison
-from cuefit.fitting.comparison import ONE_TRIAL
 from cuefit.fitting.fits import Fits
 from cuefit.models.parameters import Array
 from cuefit.report.evidence import GRADES, NO_VERDICT, TIE, Evidence, evidence, once
@@ -82,8 +81,9 @@ def _one(known: Evidence, who: str) -> str:
         if weight is not None
         else ""
     )
+    link = ", although" if known.on_one_trial[0] else ":"
     return (
-        f"{finding} The evidence is {known.grade[0]}: it leads {known.models[second]} by "
+        f"{finding} The evidence is {known.grade[0]}{link} it leads {known.models[second]} by "
         f"{number(known.delta[0, second])}{share}."
     )
 
@@ -102,9 +102,10 @@ def verdict(known: Evidence, group: int) -> str:
     behind = np.where(known.wins[group] | np.isnan(known.delta[group]), np.inf, known.delta[group])
     if not np.isfinite(behind.min()):
         return f"Only {winners[0]} has a finite score."
+    but = ", but only because of one trial" if known.on_one_trial[group] else ""
     return (
         f"By {known.title}, {winners[0]} is best, with {known.grade[group]} evidence: it leads "
-        f"{known.models[behind.argmin()]} by {number(behind.min())}."
+        f"{known.models[behind.argmin()]} by {number(behind.min())}{but}."
     )
 
 
@@ -155,8 +156,8 @@ def _clarity(subject: str, grades: Array) -> str:
 
 
 def _lone_trials(fits: Fits) -> str:
-    known, flags = evidence(fits), fits.table["flags"]
-    resting = (flags.str.contains(ONE_TRIAL).to_numpy()[known.rows] & known.verdicts).any(1).sum()
+    known = evidence(fits)
+    resting = known.on_one_trial.sum()
     if not resting:
         return ""
     whose = f" for {_groups(known, resting)}" if len(known.groups) > 1 else ""

@@ -11,7 +11,7 @@ import pandas as pd
 
 from cuefit.data.values import natural
 from cuefit.errors import InputError, unknown
-from cuefit.fitting.comparison import CRITERIA, log_ratios, undecided
+from cuefit.fitting.comparison import CRITERIA, ONE_TRIAL, log_ratios, undecided
 from cuefit.fitting.fits import Fits
 from cuefit.models.parameters import Array
 
@@ -42,6 +42,7 @@ class Evidence:
     """By the criterion that they come from, such as "bic"."""
     rows: Array
     """Each fit's row of `fits.table`."""
+    flags: Array
     _located: dict[int, tuple[pd.DataFrame, Array, Array]] = field(default_factory=dict, repr=False)
 
     @property
@@ -66,6 +67,15 @@ class Evidence:
     def strategy(self) -> Array:
         """The same for strategies. Tied models may share theirs."""
         return self._winning(self.strategies)
+
+    @cached_property
+    def on_one_trial(self) -> Array:
+        """The groups whose verdict falls to another model if one outlying trial is left out."""
+        return np.array([ONE_TRIAL in flags for flags in self._verdict_flags])
+
+    @cached_property
+    def _verdict_flags(self) -> list[str]:
+        return ["; ".join(own[won]) for own, won in zip(self.flags, self.verdicts, strict=True)]
 
     @cached_property
     def grade(self) -> Array:
@@ -133,6 +143,11 @@ class Evidence:
     def _grade(self, names: list[str], winner: Array) -> Array:
         rival = (np.array(names, object) != winner[:, None]) & ~np.isnan(self.deviance)
         lead = np.where(rival, self.deviance, np.inf).min(1)
+        for group in np.flatnonzero(self.on_one_trial):
+            # A strategy's lead stands if the model that would win instead is one of its own.
+            allies = np.array(self.models)[np.array(names) == winner[group]]
+            if not any(f"{ONE_TRIAL}: {m} wins " in self._verdict_flags[group] for m in allies):
+                lead[group] = 0
         cases = [
             winner == NO_VERDICT,
             winner == TIE,
@@ -167,6 +182,7 @@ def evidence(fits: Fits) -> Evidence:
         cells[group, model] = column
         return cells
 
+    rows = matrix(np.arange(len(compared)), -1)
     weights = [name for name in compared if name.endswith("_weight") and name not in keys]
     return Evidence(
         groups=compared[keys].drop_duplicates().reset_index(drop=True),
@@ -178,5 +194,6 @@ def evidence(fits: Fits) -> Evidence:
         wins=matrix(compared["best"], False),
         undecided=matrix(undecided(compared, keys, fits.table["flags"]), False).any(1),
         weights={name.removesuffix("_weight"): matrix(compared[name]) for name in weights},
-        rows=matrix(np.arange(len(compared)), -1),
+        rows=rows,
+        flags=fits.table["flags"].to_numpy(object)[rows],
     )

@@ -168,6 +168,10 @@ def comparison(fits: Fits) -> str:
         f"The best model was chosen by {known.title}; models with equal scores count as tied.",
         f"We call the evidence for it weak if {lead} is below {MODERATE}, moderate up to {STRONG} "
         f"and strong beyond, after the cutoffs for BIC of Raftery (1995){borrowed}.",
+        "It also counts as weak, whatever the lead, if another model won once one outlying trial "
+        "was left out."
+        if known.on_one_trial.any()
+        else "",
         weights,
     )
 

@@ -143,7 +143,7 @@ class DesignOptions(TypedDict, total=False):
     scale: Several
     """the response scale, for truncated errors and lapses of estimates"""
     lapse: bool | float | None
-    """give the models a share of random responses"""
+    """give the models a share of random responses, estimated unless you fix `lapse`"""
     feature_units: Literal["given", "range", "sd", "trained"] | None
     """take the features as they are, or divide each by its range, SD or range in training"""
     preset: str | int | None
@@ -321,7 +321,7 @@ class FitOptions(ReadOptions, total=False):
     scale: Several
     """the response scale, for truncated errors and lapses of estimates"""
     lapse: bool | float | None
-    """give the models a share of random responses"""
+    """give the models a share of random responses, estimated unless you fix `lapse`"""
     feature_units: Literal["given", "range", "sd", "trained"] | None
     """take the features as they are, or divide each by its range, SD or range in training"""
     objective: Literal["likelihood", "wssd"] | None

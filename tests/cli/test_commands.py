@@ -104,3 +104,18 @@ def test_recover_and_sample_take_what_fit_takes(command, monkeypatch):
 
     monkeypatch.setattr(cuefit.bayes, "sample", sample)
     assert "('regression', 'mean') on ('cue1', 'cue2')" in command("sample", source)[1]
+
+
+@pytest.mark.parametrize(
+    ("options", "ending"),
+    [
+        ("--lapse 0.01", "0.01. --lapse takes no value; see --help."),
+        ("--models gcm, prototype", "prototype. Write a list without spaces, or put it in quotes."),
+        ("--out=here there", "arguments: there"),
+        ("--lapse --lapses", "arguments: --lapses"),
+    ],
+)
+def test_a_stray_word_is_explained(command, capsys, options, ending):
+    with pytest.raises(SystemExit, match="2"):
+        command("fit trials.csv", options)
+    assert capsys.readouterr().err.strip().endswith(ending)

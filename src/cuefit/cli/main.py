@@ -6,10 +6,11 @@ import os
 import pkgutil
 import sys
 import warnings
-from argparse import ArgumentParser, RawDescriptionHelpFormatter
+from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Sequence
 from importlib import import_module
 from io import TextIOWrapper
+from itertools import pairwise
 
 import cuefit
 from cuefit.cli import commands
@@ -40,6 +41,26 @@ def build_parser() -> ArgumentParser:
     return parser
 
 
+def _parsed(words: Sequence[str]) -> Namespace:
+    parser = build_parser()
+    arguments, stray = parser.parse_known_args(words)
+    if stray:
+        parser.error(f"unrecognized arguments: {' '.join(stray)}{_cause(stray[0], words)}")
+    return arguments
+
+
+def _cause(stray: str, words: Sequence[str]) -> str:
+    """Why a word was left over, where the word before it shows that."""
+    before = [first for first, second in pairwise(words) if second == stray]
+    if len(before) != 1 or stray.startswith("-"):
+        return ""
+    if before[0].endswith(","):
+        return ". Write a list without spaces, or put it in quotes."
+    if before[0].startswith("--") and "=" not in before[0]:
+        return f". {before[0]} takes no value; see --help."
+    return ""
+
+
 def program() -> int:
     """`main` as a process of its own, which need not search its imports for garbage."""
     # Participants already fill the cores, and the linear algebra's own threads would fight them.
@@ -56,7 +77,7 @@ def program() -> int:
 def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    arguments = build_parser().parse_args(argv)
+    arguments = _parsed(sys.argv[1:] if argv is None else argv)
     warnings.formatwarning = lambda message, *_, **__: f"cuefit: warning: {message}\n"
     try:
         arguments.run(arguments)

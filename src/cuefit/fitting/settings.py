@@ -88,7 +88,9 @@ class ModelSettings(Constraints):
     scale: tuple[float, float] | None = option(
         _scale, "LOW..HIGH", "the response scale, for truncated errors and lapses of estimates"
     )
-    lapse: bool | float | None = option(_lapse, "", "give the models a share of random responses")
+    lapse: bool | float | None = option(
+        _lapse, "", "give the models a share of random responses, estimated unless you fix `lapse`"
+    )
     feature_units: str | None = option(
         one_of("given", "range", "sd", "trained"),
         "given|range|sd|trained",

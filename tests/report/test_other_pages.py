@@ -62,7 +62,7 @@ def test_groups_conclude(page_of):
     text = found.conclusion
     assert "In condition <i>, a is the most frequent model, with a share of 94%" in text
     assert "In condition two, no model is clearly the most frequent" in text
-    assert "The frequencies differ by condition (p = 0.00" in text
+    assert text.startswith("The frequencies differ by condition (p = 0.00")
     page = page_of(found)
     assert page.text.index(text) < page.text.index("Each model's estimated share")
     assert [plot[0] for plot in page.plots] == ["condition <i>", "condition two"]
@@ -73,8 +73,10 @@ def test_groups_conclude(page_of):
 
 def test_many_conditions_are_counted():
     found = groups(scores(dict.fromkeys("vwxyz", "a" * 12)), "condition")
-    assert found.conclusion.startswith("In 5 of the 5 conditions, one model is clearly")
-    assert "are not shown to differ by condition (p = 1)" in found.conclusion
+    assert found.conclusion.startswith(
+        "The frequencies are not shown to differ by condition (p = 1). "
+        "In 5 of the 5 conditions, one model is clearly"
+    )
 
 
 def test_the_command_writes_the_page_of_groups(command):

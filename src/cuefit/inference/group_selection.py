@@ -84,7 +84,7 @@ class Groups:
 
     @property
     def conclusion(self) -> str:
-        """Which model is the most frequent, how surely, and whether the conditions differ."""
+        """Whether the conditions differ, which model is the most frequent, and how surely."""
         leaders = {
             name: table.loc[table["protected_exceedance"].idxmax()]
             for name, table in self.conditions().items()
@@ -100,7 +100,7 @@ class Groups:
                 f"a protected exceedance probability of at least {SURE}"
                 + (f": {counts}." if sure else ".")
             ]
-        return " ".join([*found, *self._differing()])
+        return " ".join([*self._differing(), *found])
 
     def _differing(self) -> list[str]:
         tests = self.differences.dropna(subset="p") if len(self.differences) else self.differences

@@ -279,7 +279,7 @@ class Recovery:
         takers = {rival for _, rival, _ in self.confused}
         takers |= set(self.summary.loc[self.summary["right_when_selected"] < power, "model"])
         if good := [f"{m} ({s:.0%})" for m, s in rest.items() if s >= power and m not in takers]:
-            sentences.append(f"It does identify {', '.join(good)}.")
+            sentences.append(f"The design does identify {', '.join(good)}.")
         return sentences
 
     def _recovered(self) -> list[str]:
@@ -318,7 +318,7 @@ class Recovery:
         given = ", ".join(f"{n} = {_span(*ends, 'g')}" for n, ends in settings.ranges.items())
         rest = "each participant's estimates" if self.from_fits else "drawn over typical values"
         origin = f"{given}; the others are {rest}" if given else rest
-        notes = [f"Parameters: {origin}."]
+        notes = [f"Parameters of the simulated people: {origin}."]
         credit, flags = self._credit[own], self.fits.loc[self.fits["length"] == 1, "flags"]
         counts = {
             "data sets were ties, each split among its winners": (credit.max(1) < 1).sum(),
@@ -331,11 +331,12 @@ class Recovery:
         trials = self.by_trials["trials"]
         return [
             *notes,
-            f"With the trials needed, one person's model is named correctly at least "
-            f"{settings.power:.0%} of the time. Sessions of "
+            f"'Trials needed' is the length of session from which one person's model is named "
+            f"correctly at least {settings.power:.0%} of the time. Sessions of "
             f"{_span(trials.min(), trials.max(), ',')} trials were tried.",
-            f"With the participants needed, of whom {settings.prevalence:.0%} use the model, it "
-            f"wins significantly more often than each rival in {settings.power:.0%} of studies. "
+            f"'Participants needed' is the size of group from which the model wins significantly "
+            f"more often than each rival in {settings.power:.0%} of studies, if "
+            f"{settings.prevalence:.0%} of people use it. "
             f"Groups of up to {GROUP_SIZES[-1]} were tried.",
             "Where either is blank, nothing that was tried was enough.",
         ]

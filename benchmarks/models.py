@@ -12,7 +12,7 @@ from measure import fit_call, fit_command
 
 import cuefit
 
-PEOPLE = 8
+PEOPLE = 4
 VARIANTS = [
     "exemplar+lognormal",
     "gcm+lapse",
@@ -70,7 +70,7 @@ def _job(name: str, task: str, large: bool) -> Job:
 
 
 def models(scratch: Path, seed: int) -> Iterator[dict[str, Any]]:
-    """CPU ms a person through Python, once compiled; and the command for 8 people, in wall s."""
+    """CPU ms a person through Python, once compiled; and the command for 4 people, in wall s."""
     listed = cuefit.list_models()["model"]
     chosen = os.environ.get("MODELS", "").split(",") if "MODELS" in os.environ else None
     for name in chosen or [*listed, *VARIANTS]:

@@ -60,6 +60,7 @@ def test_so_does_the_descent_by_the_gradient_alone(problems):
             r = residuals(theta, x, y)
             return r @ r / 2, (r * (1.5 - np.tanh(x @ theta) ** 2)) @ x
 
-        return descend_by_gradient(evaluate, start, Limits(lower, upper, 500, 1e-12, np.inf))
+        sizes, limits = np.linspace(0.5, 2, len(start)), Limits(lower, upper, 500, 1e-12, np.inf)
+        return descend_by_gradient(evaluate, sizes, start, limits)
 
     agree(np.array(list(map(end, *problems[:5]))), problems)

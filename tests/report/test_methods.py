@@ -115,7 +115,7 @@ def test_the_methods_of_a_saved_frame_are_those_of_the_run(tmp_path, order):
     reading = {"features": "cue*", "response": "response", "participant": "participant"}
     reading |= {"where": "phase=test", "block_size": 24, **order}
     fits = cuefit.fit(trials.drop(columns="block"), "regression", **reading)
-    cuefit.save(fits, tmp_path, report=False)
+    cuefit.save(fits, tmp_path, report=False, columns="phase")
     pages = []
     for each in (fits, cuefit.load(tmp_path)):
         cuefit.report.write_report(each, tmp_path / "page.html")

@@ -73,7 +73,7 @@ def flag_blocks(fits: Fits) -> list[Block]:
     for (group, model), row in np.ndenumerate(known.rows):
         for kind in dict.fromkeys(flag_kinds(flags[row])):
             models[kind][known.models[model]] += 1
-            winning[kind] += int(known.wins[group, model])
+            winning[kind] += int(known.verdicts[group, model])
     if not models:
         return ["No fit was flagged."]
     rows = [

@@ -22,6 +22,7 @@ from cuefit.data.reading import MATRICES, SIDE_TABLES, Reading
 from cuefit.data.selectors import column_of, select
 from cuefit.data.study import Study
 from cuefit.data.table import find, not_saved
+from cuefit.data.values import fold
 from cuefit.fitting.plan import Plan
 from cuefit.fitting.settings import Settings
 
@@ -70,12 +71,13 @@ def store_trials(file: Path, plan: Plan, columns: Iterable[str]) -> Reading:
     available = {*stored.columns, *_split_off(reading)}
     if given.stimuli is not None and given.stimuli.sources:
         available.update(given.stimuli.frame.columns)
+    told = replace(study.reading, where=_without_secrets(study.reading.where, available))
     record = {
         "columns": [name for name in trials.columns if name not in available],
         "exclusions": ledger.entries,
         "questions": study.questions,
         "restated": {
-            name: {"given": getattr(study.reading, name), "stored": getattr(reading, name)}
+            name: {"given": getattr(told, name), "stored": getattr(reading, name)}
             for name in _RESTATED
         },
     }
@@ -190,6 +192,15 @@ def restored(study: Study, record: Path) -> Study:
         questions=study.questions | still_open,
         unsaved=tuple(left_out["columns"]),
         restated=_as_given(study.reading, left_out.get("restated", {})),
+    )
+
+
+def _without_secrets(selectors: Iterable[str], stored: Collection[str]) -> tuple[str, ...]:
+    """A selector on a column that is left out may quote its values, such as an address."""
+    kept = {fold(name) for name in stored}
+    return tuple(
+        each if column_of(each) in kept else f"{column_of(each)}=(values not stored)"
+        for each in selectors
     )
 
 

@@ -75,7 +75,7 @@ def _some(plan: Plan, names: list[str]) -> str:
 def _limits(fits: Fits) -> str:
     """Where a best fit lies on a limit, the limit is part of the result."""
     known, table = evidence(fits), fits.parameters
-    table = table[known.wins[known.located(table)] & (marks(fits) == AT_BOUND)]
+    table = table[known.verdicts[known.located(table)] & (marks(fits) == AT_BOUND)]
     groups = table.groupby(["model", "parameter"], sort=False)["value"]
     parts = []
     for (model, name), values in sorted(groups, key=lambda each: -len(each[1])):

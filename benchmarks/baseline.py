@@ -20,10 +20,19 @@ def _gaps(probes: Any, memory: pd.DataFrame) -> np.ndarray:
     return abs(np.asarray(probes)[:, None] - memory.filter(like="x").to_numpy())
 
 
-def _log_odds(distance: np.ndarray, memory: pd.DataFrame) -> np.ndarray:
-    similarity = np.exp(distance.min(1, keepdims=True) - distance)
-    members = np.asarray(memory.get("strength", 1))[..., None] * np.eye(2)[memory["feedback"] - 1]
-    return np.subtract(*np.log(similarity @ members + 1e-300).T)
+def _log_odds(distance: np.ndarray, second: np.ndarray, strength: np.ndarray) -> np.ndarray:
+    """Each category's sum is taken from its own nearest exemplar, so that neither underflows."""
+    logs = []
+    for members in (~second, second):
+        own = distance[:, members]
+        nearest = own.min(1, keepdims=True)
+        logs.append(np.log(np.exp(nearest - own) @ strength[members]) - nearest[:, 0])
+    return logs[0] - logs[1]
+
+
+def _stored(memory: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    strength = memory["strength"].to_numpy() if "strength" in memory else np.ones(len(memory))
+    return memory["feedback"].to_numpy() == 2, strength
 
 
 def gcm(trials: pd.DataFrame, memory: pd.DataFrame, r: int) -> float:
@@ -31,10 +40,11 @@ def gcm(trials: pd.DataFrame, memory: pd.DataFrame, r: int) -> float:
         trials.groupby([*trials.filter(like="x")])["response"].value_counts().unstack(fill_value=0)
     )
     gaps, (first, second) = _gaps(counts.index.to_frame(), memory) ** r, counts.to_numpy().T
+    stored = _stored(memory)
 
     def loss(t: np.ndarray) -> float:
         distance = np.exp(t[0]) * (gaps @ softmax(np.r_[0, t[3:]])) ** (1 / r)
-        z = np.exp(t[1]) * _log_odds(distance, memory) + t[2]
+        z = np.exp(t[1]) * _log_odds(distance, *stored) + t[2]
         return -(first @ log_expit(z) + second @ log_expit(-z))
 
     start = np.r_[np.log(2 / gaps.mean() ** (1 / r)), np.zeros(gaps.shape[-1] + 1)]
@@ -58,10 +68,11 @@ def exemplar_rw(trials: pd.DataFrame, memory: pd.DataFrame) -> float:
     n, rt, rt_se = (cells["rt"].agg(each).to_numpy() for each in ("size", "mean", "sem"))
     share = cells["first"].mean().to_numpy().clip(0.5 / n, 1 - 0.5 / n)
     gaps, se = _gaps(list(cells.groups), memory) ** 2, np.sqrt(share * (1 - share) / n)
+    stored = _stored(memory)
 
     def errors(t: np.ndarray) -> np.ndarray:
         c, w, a, b, step, residual = t
-        z = _log_odds(c * np.sqrt(gaps @ [w, 1 - w]), memory)
+        z = _log_odds(c * np.sqrt(gaps @ [w, 1 - w]), *stored)
         p = np.expm1(-b * z) / np.expm1(-(a + b) * z)
         steps = ((a + b) * p - b) / (2 * expit(z) - 1)
         return np.r_[(p - share) / se, (residual + step * steps - rt) / rt_se]

@@ -13,7 +13,7 @@ def fits():
     """In seconds, under a deadline, at the generating values."""
     design, options = (
         cuefit.papers.nosofsky_stanton_design(),
-        {"objective": "likelihood", "fix": FIX},
+        {"objective": "likelihood", "fix": FIX, "memory": "all"},
     )
     reading = {"features": "x,y", "feedback": "category", "rt_unit": "s", "deadline": 0.9}
     data = cuefit.simulate(

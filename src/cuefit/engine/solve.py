@@ -23,6 +23,8 @@ from cuefit.responses.sums import Arrays
 TOO_FEW = "too few trials"
 FEWEST_TRIALS = 6
 """Five choices that all follow some rule are what one guesser in 16 gives."""
+LEARNERS_PER_TASK = 8
+"""Their fits take so long that even a small study should be shared among the cores."""
 
 
 class Solution(NamedTuple):
@@ -44,7 +46,7 @@ class Solution(NamedTuple):
     flags: list[str]
 
 
-def chunks(problems: Sequence[Problem]) -> Iterator[list[int]]:
+def chunks(problems: Sequence[Problem], learns: bool = False) -> Iterator[list[int]]:
     """The positions of problems that are alike, in lots of one batch: a task for one worker."""
     alike: dict[Hashable, list[int]] = defaultdict(list)
     for i, problem in enumerate(problems):
@@ -52,6 +54,7 @@ def chunks(problems: Sequence[Problem]) -> Iterator[list[int]]:
         alike[capacity(problem), len(x.probes), len(x.exemplars), repr(problem.levels)].append(i)
     for members in alike.values():
         size = capacity(problems[members[0]])
+        size = min(size, LEARNERS_PER_TASK) if learns else size
         yield from (members[first : first + size] for first in range(0, len(members), size))
 
 

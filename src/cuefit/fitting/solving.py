@@ -69,7 +69,7 @@ def solved(fits: Sequence[Fit], workers: Workers | None = None) -> list[Fit]:
     for position, candidate in enumerate(candidates):
         own = {i: f.problem for i, f in enumerate(every) if f.candidate is candidate and f.problem}
         places, problems = list(own), list(own.values())
-        for turn, chunk in enumerate(chunks(problems)):
+        for turn, chunk in enumerate(chunks(problems, candidate.model.learns)):
             tasks.append((turn, position, [places[i] for i in chunk], [problems[i] for i in chunk]))
     tasks.sort(
         key=lambda task: task[:2]

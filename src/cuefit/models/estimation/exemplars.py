@@ -136,11 +136,12 @@ class Member:
 def _model(name: str, predict: Any, retrieval: Retrieval, **declared: Any) -> Model:
     usual: dict[str, Any] = {
         "search": "adaptive",
-        # A person who uses no exemplars is often fitted best by the nearest one or two alone.
-        "start": lambda x, seen: [{}, *(retrieval.sharpness(x, rate) for rate in (30, 300))],
         "strategy": "exemplar",
         "parameters": retrieval.parameters,
     }
+    if retrieval.space:  # a sharp `s` lies on a plateau, which no descent would leave
+        # A person who uses no exemplars is often fitted best by the nearest one or two alone.
+        usual["start"] = lambda x, seen: [{}, *(retrieval.sharpness(x, r) for r in (30, 300))]
     return Model(name, predict, task="estimation", **usual | declared)
 
 

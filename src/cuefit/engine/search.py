@@ -28,6 +28,8 @@ ROUND, SURE_ROUNDS, ROUNDS = 6, 3, 24
 """Rounds of further starts: their size, how many a global search always makes, and the most."""
 BREEDINGS, AS_GOOD = 5, 0.02
 """A rugged likelihood is searched afresh until two searches end so close, or so many times."""
+ROUGHLY_AS_GOOD = 0.2
+"""Two descents by the gradient alone, which stop sooner, agree if they end so close."""
 MANY_PARAMETERS = 6
 """With more than this, a few starts too often agree on the wrong optimum."""
 MANY_PROBES = 256
@@ -46,20 +48,22 @@ def search(batch: Batch, nested: Sequence[Sequence[Values]]) -> Optima:
     pool.descend(pool.everyone, starts[:, :1])  # alone, so that the others have a rival
     others = [starts[:, 1:], *required_starts(batch, nested, pool.best[:, None])]
     pool.descend(pool.everyone, np.concatenate(others, axis=1))
-    _try_special_cases(batch, pool, as_starts=effort in ("global", "rugged") or not batch.large)
+    thorough = effort in ("global", "rugged")
+    affordable = (thorough or not batch.large) and not batch.many_coordinates
+    _try_special_cases(batch, pool, as_starts=affordable)
     if batch.candidate.starts:
         pool.descend(pool.everyone, spread(batch, batch.candidate.starts))
 
     if effort == "rugged":
         confirmed = _breed_until_repeated(batch, pool)
     elif batch.many_coordinates:  # each descent takes seconds
-        confirmed = (pool.losses < pool.least[:, None] + 10 * AS_GOOD).sum(1) > 1
+        confirmed = (pool.losses < pool.least[:, None] + ROUGHLY_AS_GOOD).sum(1) > 1
     else:
         unsure = batch.layout.n_parameters > MANY_PARAMETERS and starts.shape[1] > 1
         _more_rounds(batch, pool, effort, SURE_ROUNDS if effort == "global" else int(unsure))
         confirmed = None
     _try_whole_numbers(batch, pool)
-    if effort in ("global", "rugged") and not batch.many_coordinates:
+    if thorough and not batch.many_coordinates:
         _leave_bounds(batch, pool)
     _flip_signs(batch, pool)
     if confirmed is None:
@@ -105,7 +109,7 @@ def required_starts(batch: Batch, nested: Sequence[Sequence[Values]], best: Arra
 def _try_special_cases(batch: Batch, pool: "_Pool", as_starts: bool) -> None:
     """Descend from each one's optimum: always if `as_starts`, and else where it is better."""
     for special in batch.candidate.model.special_cases:
-        rival = np.inf if as_starts and not batch.many_coordinates else pool.least
+        rival = np.inf if as_starts else pool.least
         held = special_case(batch, special, pool.best, rival)
         better = np.flatnonzero(held.loss < rival)
         pool.descend(better, held.points[better, None])

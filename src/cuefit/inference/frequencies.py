@@ -132,15 +132,18 @@ def likeliest_attributions(evidence: Array) -> Array:
     return attributions
 
 
-def likelihood_ratio_test(evidence: Array, condition: Array) -> float:
-    """The p value of shared frequencies against each condition's own, for separate people."""
+def likelihood_ratio_test(evidence: Array, condition: Array, pooled: Array) -> float:
+    """The p value of shared frequencies against each condition's own, for separate people.
 
-    def log_likelihood(own: Array) -> float:
-        return np.log(softmax(own, axis=1) @ likeliest_attributions(own).mean(0)).sum()
+    `pooled` holds the `likeliest_attributions` of everyone together.
+    """
+
+    def log_likelihood(own: Array, attributions: Array) -> float:
+        return np.log(softmax(own, axis=1) @ attributions.mean(0)).sum()
 
     groups = [evidence[condition == each] for each in np.unique(condition)]
-    gain = max(sum(map(log_likelihood, groups)) - log_likelihood(evidence), 0)
-    used = likeliest_attributions(evidence).any(0).sum()
+    apart = sum(log_likelihood(own, likeliest_attributions(own)) for own in groups)
+    gain, used = max(apart - log_likelihood(evidence, pooled), 0), pooled.any(0).sum()
     return chdtrc((len(groups) - 1) * max(used - 1, 1), 2 * gain)
 
 

@@ -253,10 +253,11 @@ def _difference(people: pd.DataFrame, evidence: Array, between: str) -> dict[str
     chi_square = p = log_factor = np.nan
     if several := len(np.unique(condition)) > 1:
         block = np.where(repeated, person, -1)  # those in one condition swap with each other
-        chi_square, p = permutation_test(likeliest_attributions(evidence), condition, block)
+        pooled = likeliest_attributions(evidence)
+        chi_square, p = permutation_test(pooled, condition, block)
     if several and not repeated.any():  # separate frequencies presume separate people
         # Shuffling presumes equally telling designs, which the likelihood ratio does not.
-        p = max(p, likelihood_ratio_test(evidence, condition))
+        p = max(p, likelihood_ratio_test(evidence, condition, pooled))
         apart = sum(log_marginal(evidence[condition == each]) for each in np.unique(condition))
         log_factor = apart - log_marginal(evidence)
     return {

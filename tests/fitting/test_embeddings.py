@@ -135,3 +135,13 @@ def test_the_standard_set_spends_no_parameter_on_a_single_dimension(options, var
     names = [each.name.replace("+lapse", "") for each in plan.candidates]
     assert names == [f"gcm{variant}", f"prototype{variant}", "guessing", "biased-guessing"]
     assert any("suit a few features" in note for note in plan.notes)
+
+
+def test_among_many_features_only_one_that_would_dominate_raises_the_question_of_units():
+    probes, _, _, given = embedded(110)
+    trials = probes.assign(r=np.resize(LABELS, len(probes)))
+    assert cuefit.make_plan(trials, "gcm+equal", response="r", **given).candidates
+    trials["e7"] *= 1000
+    given["exemplars"]["e7"] *= 1000
+    with pytest.raises(cuefit.InputError, match=r"'e7' spreads .* --feature-units"):
+        cuefit.make_plan(trials, "gcm+equal", response="r", **given)

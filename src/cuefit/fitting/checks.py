@@ -22,6 +22,8 @@ from cuefit.problems.units import every_stimulus
 MOST_CONDITIONS = 100
 UNEQUAL = 3
 """Features whose spreads differ by more than this factor are unlikely to share a unit."""
+DOMINANT = 10
+"""A feature that spreads so many times as widely as the median one counts as a hundred of them."""
 
 
 def check_settings(builder: Builder, settings: Settings, candidates: Sequence[Candidate]) -> None:
@@ -168,9 +170,7 @@ def _refuse_responses(study: Study, faulty: np.ndarray, reason: str) -> None:
 
 def check_units(study: Study, candidate: Candidate) -> None:
     """Ask for the units if they would decide how well the model fits."""
-    if candidate.units != "given" or len(candidate.features) > EMBEDDING:
-        return  # among the coordinates of one space, some always spread more
-    if not _weighs_features_alike(candidate):
+    if candidate.units != "given" or not _weighs_features_alike(candidate):
         return
     # Over distinct values, a binary cue has the same spread however rare one of them is.
     points = every_stimulus(study)[:, list(candidate.columns)]
@@ -178,7 +178,10 @@ def check_units(study: Study, candidate: Candidate) -> None:
         name: np.unique(x).std() for name, x in zip(candidate.features, points.T, strict=True)
     }
     ranked = sorted((spread, name) for name, spread in spreads.items() if spread > 0)
-    if ranked and ranked[-1][0] > UNEQUAL * ranked[0][0]:
+    factor = UNEQUAL
+    if len(ranked) > EMBEDDING:  # among the coordinates of one space, some always spread less
+        ranked, factor = ranked[len(ranked) // 2 :], DOMINANT
+    if ranked and ranked[-1][0] > factor * ranked[0][0]:
         (least, narrow), (most, wide) = ranked[0], ranked[-1]
         raise InputError(
             f"Feature {wide!r} spreads {most / least:.3g} times as widely as {narrow!r}, and model "
